@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import cached_property, wraps
 from inspect import GEN_SUSPENDED, getgeneratorstate
-from threading import Event, Thread
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 from weakref import WeakSet
 
@@ -161,32 +160,6 @@ class Session(ABC):
             raise
         with self.errors():
             transaction.commit()
-
-    @contextmanager
-    def kept_alive(self) -> Iterator[None]:
-        """Keep the server from dropping this idle transaction while we work elsewhere.
-
-        A worker that hangs stops the pings too. The session must not be used meanwhile.
-        """
-        finished = Event()
-        failures: list[ReplError] = []
-
-        def ping() -> None:
-            try:
-                while not finished.wait(self.timeouts.idle.total_seconds() / 4):
-                    self.rows(sa.select(sa.literal_column("1")))
-            except ReplError as error:
-                failures.append(error)
-
-        thread = Thread(target=ping, daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            finished.set()
-            thread.join()
-        if failures:
-            raise failures[0]
 
     # Statements
 

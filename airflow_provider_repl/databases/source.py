@@ -52,6 +52,8 @@ class Receipt:
 class Source(ABC):
     log_suffixes: ClassVar[tuple[str, ...]] = ("log",)
     """Of a capture's tables that a drain changes."""
+    sorts_changes: ClassVar[bool] = False
+    """Whether `changes` come in the key's order, where the key is enforced and exact."""
 
     def __init__(self, session: Session, pipeline: Pipeline) -> None:
         self.session = session

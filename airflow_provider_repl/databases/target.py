@@ -28,6 +28,8 @@ class Target(ABC):
     """Nothing here runs DDL that commits, so all of it is safe inside a drain's transaction."""
 
     statements: ClassVar[type[Statements]] = Statements
+    takes_pieces: ClassVar[bool] = False
+    """Whether many small stages cost no more than one large one, thanks to `by_key`."""
 
     def __init__(self, session: Session, definitions: Definitions, store: Store) -> None:
         self.session = session
@@ -75,6 +77,10 @@ class Target(ABC):
 
     def analyze(self, stage: Stage) -> None:  # noqa: B027
         """Tell the planner what a stage holds now."""
+
+    def by_key(self) -> AbstractContextManager[None]:
+        """Inside, look up each line of an unanalyzed stage by its key, and scan no live table."""
+        return nullcontext()
 
     def clear(self, stage: Stage) -> None:
         self.session.execute(f"DELETE FROM {self.session.quote(stage.table)}")

@@ -59,6 +59,11 @@ def apply(target: Target, works: Sequence[Work]) -> None:
     _Applier(target, works, keys).run()
 
 
+def apply_alone(target: Target, work: Work) -> None:
+    """Apply a stage to a table that has no foreign key, and nothing to defer."""
+    _Applier(target, [work], []).run()
+
+
 class _Applier:
     def __init__(self, target: Target, works: Sequence[Work], keys: Sequence[ForeignKey]) -> None:
         self.target = target

@@ -1,5 +1,6 @@
 """One table's share of a drain, from the snapshot to its new state."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -14,8 +15,10 @@ from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication import shaping
 from airflow_provider_repl.replication.admission import Admitted, lost_rows
 from airflow_provider_repl.replication.apply import Work
+from airflow_provider_repl.replication.attendant import Job
 from airflow_provider_repl.replication.extracts import refuse_false_key
 from airflow_provider_repl.replication.fingerprints import Verdict
+from airflow_provider_repl.replication.piecemeal import Piecemeal
 from airflow_provider_repl.replication.rejects import Rejects
 from airflow_provider_repl.replication.replica import EMPTIED, Replica
 from airflow_provider_repl.replication.spool import Spool, spooled
@@ -47,6 +50,7 @@ class Batch:
     backlog: Backlog
     rejects: Rejects
     lines: Spool
+    pieces: Piecemeal
     receipt: Receipt | None
     instance: str
     works: list[Work] = field(default_factory=list)
@@ -56,8 +60,17 @@ class Batch:
         return self.admitted.copy
 
     @classmethod
-    def read(cls, admitted: Admitted, replica: Replica, spools: ExitStack) -> "Batch":
-        """Read the table's changes in the source's snapshot."""
+    def read(
+        cls,
+        admitted: Admitted,
+        replica: Replica,
+        spools: ExitStack,
+        meanwhile: Callable[[Job], None],
+    ) -> "Batch":
+        """Read the table's changes in the source's snapshot.
+
+        :param meanwhile: takes work for the target, and does not wait for it
+        """
         link, capture, copy = replica.link, replica.capture, admitted.copy
         source, most = link.source, link.pipeline.backlog.resync_rows
         backlog = source.backlog(capture, most + 1)
@@ -69,25 +82,33 @@ class Batch:
         pending = bool(backlog.rows or copy)
         published = copy.id if copy else None
         changes = source.changes(replica.extract, capture, published) if pending else ()
-        lines = spools.enter_context(spooled(rejects.translate(changes, admitted.quarantined)))
+        lines = spools.enter_context(spooled())
+        pieces = Piecemeal(replica, rejects, lines, refused=bool(copy))
+        for block in rejects.translate(changes, admitted.quarantined):
+            lines.add(block)
+            if pieces.is_due:
+                meanwhile(pieces.advance)
 
         ongoing = None if copy or admitted.abandoned else replica.state.resync
         receipt = None
         if pending or admitted.abandoned or link.pipeline.keep_log:
             receipt = Receipt(capture, source.seen(capture), ongoing.id if ongoing else None)
-        return cls(admitted, replica, backlog, rejects, lines, receipt, source.session.instance)
+        instance = source.session.instance
+        return cls(admitted, replica, backlog, rejects, lines, pieces, receipt, instance)
 
     def damage(self) -> Verdict | None:
         """Look for rows that someone has taken from the target."""
         if self.copy:
             return lost_rows(self.replica, self.copy)
-        return EMPTIED if self.replica.emptied() else None
+        return EMPTIED if not self.pieces.taken and self.replica.emptied() else None
 
     def stage(self) -> list[Work]:
-        """Load the lines into a stage on the target, and say what is to be applied."""
+        """Write the lines piecemeal, or load them into a stage and say what is to be applied."""
+        while self.pieces.advance():
+            pass
         target, mapping = self.replica.link.target, self.replica.mapping
         staged = self.copy and not self.copy.direct
-        if not self.lines.lines and not staged:
+        if not self.lines.size and not staged:
             return []
         changes = target.open_stage(mapping)
         self.rejects.load(changes.table, [*mapping.columns, target.gone], self.lines)
@@ -115,10 +136,10 @@ class Batch:
     def conclude(self) -> Delivery:
         """Bring the state up to date. The caller saves it."""
         replica, link, state = self.replica, self.replica.link, self.replica.state
-        if self.works:
-            link.target.close_stage(self.works[0].scratch)
-        written = sum(work.written for work in self.works)
-        removed = sum(work.removed for work in self.works)
+        if stage := self.works[0].scratch if self.works else self.pieces.stage:
+            link.target.close_stage(stage)
+        written = self.pieces.written + sum(work.written for work in self.works)
+        removed = self.pieces.removed + sum(work.removed for work in self.works)
         if self.copy:
             link.target.store.release_older(state.id, self.copy.id)
             shaping.blank(link.target, replica.mapping, shaping.newly_excluded(replica))
@@ -127,7 +148,7 @@ class Batch:
             link.target.store.drop_chunks(state.id)
             state.resync = None
         self.rejects.save()
-        if self.works or self.copy:
+        if self.lines.lines or self.copy:
             state.had_rows = link.target.has_rows(replica.mapping)
         if self.backlog.rows and not link.pipeline.keep_log:
             state.discarded_at = now()

@@ -16,6 +16,7 @@ from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication import runs, shaping
 from airflow_provider_repl.replication.admission import Reshape, admit, judge, with_relatives
 from airflow_provider_repl.replication.apply import apply
+from airflow_provider_repl.replication.attendant import attended
 from airflow_provider_repl.replication.batch import Batch, Delivery
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.locking import locked, new_token
@@ -57,12 +58,12 @@ def _drain(link: Link, tables: Sequence[Table], publishing: bool) -> list[Delive
         admitted = admit(link, {table: states.get(ids[table]) for table in tables}, publishing)
         destinations = {each.table: Destination.of(link, each.table) for each in admitted}
 
-        # The snapshot comes after the lock, so it is newer than anything on the target. It ends
-        # before the first write, so a slow target holds nothing on the source.
+        # The snapshot comes after the lock, so it is newer than anything on the target. It never
+        # waits for a write, so a slow target holds nothing on the source.
         names = [link.source_name(each.table) for each in admitted]
-        with target.session.kept_alive(), source.snapshot(names):
+        with attended(target.session) as meanwhile, source.snapshot(names):
             judged = judge(link, admitted, destinations)
-            batches = [Batch.read(each, replica, spools) for each, replica in judged]
+            batches = [Batch.read(each, replica, spools, meanwhile) for each, replica in judged]
 
         source.make_durable()
         if damaged := [(batch.replica, found) for batch in batches if (found := batch.damage())]:

@@ -75,17 +75,17 @@ class Rejects:
     def add_line(self, line: Block, error: BadRow) -> None:
         self.add(self.translator.key(copytext.decode(line)[0]), error)
 
-    def load(self, table: Name, columns: Sequence[Column], spool: Spool) -> int:
-        """Insert every line that the columns accept, and count those."""
-        loaded = spool.lines
+    def load(self, table: Name, columns: Sequence[Column], blocks: Spool | list[Block]) -> int:
+        """Insert every line that the columns accept, and count the others."""
+        rejected = 0
         try:
             with self.target.session.savepoint():
-                self.target.load(table, columns, spool)
+                self.target.load(table, columns, blocks)
         except BadRow:
-            for line, error in self.sift(spool, lambda b: self.target.load(table, columns, [b])):
+            for line, error in self.sift(blocks, lambda b: self.target.load(table, columns, [b])):
                 self.add_line(line, error)
-                loaded -= 1
-        return loaded
+                rejected += 1
+        return rejected
 
     def sift(
         self, blocks: Iterable[Block], attempt: Callable[[Block], object]

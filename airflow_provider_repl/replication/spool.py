@@ -2,38 +2,66 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
+from threading import Lock
 from typing import IO
 
 from airflow_provider_repl.databases.copytext import BLOCK_BYTES, Block
 from airflow_provider_repl.errors import TransientError
 
 
-@dataclass(frozen=True)
 class Spool:
-    """Can be read any number of times, by one reader at a time."""
+    """Can be read any number of times. One thread may take lines while another adds them."""
 
-    file: IO[bytes]
-    lines: int
+    def __init__(self, file: IO[bytes]) -> None:
+        self.lines = 0
+        """How many were ever added."""
+        self._file = file
+        self._start = self._end = 0
+        self._turn = Lock()
+
+    @property
+    def size(self) -> int:
+        """The bytes that have not been taken."""
+        return self._end - self._start
 
     def __iter__(self) -> Iterator[Block]:
-        self.file.seek(0)
-        while block := self.file.read(BLOCK_BYTES):
-            yield block if block.endswith(b"\n") else block + self.file.readline()
+        offset = self._start
+        while block := self._read(offset, BLOCK_BYTES):
+            offset += len(block)
+            yield block
+
+    def add(self, block: Block) -> None:
+        with self._turn:
+            try:
+                self._file.seek(self._end)
+                self._file.write(block)
+                self._file.flush()
+            except OSError as error:
+                raise no_room(error.strerror) from None
+            self._end += len(block)
+        self.lines += block.count(b"\n")
+
+    def take(self, size: int) -> Block:
+        """Remove about so many bytes from the front."""
+        block = self._read(self._start, size)
+        self._start += len(block)
+        return block
+
+    def _read(self, offset: int, size: int) -> Block:
+        with self._turn:
+            self._file.seek(offset)
+            block = self._file.read(size)
+            return block if block.endswith(b"\n") else block + self._file.readline()
 
 
 @contextmanager
-def spooled(blocks: Iterable[Block]) -> Iterator[Spool]:
+def spooled(blocks: Iterable[Block] = ()) -> Iterator[Spool]:
     with SpooledTemporaryFile(max_size=BLOCK_BYTES) as file:
-        lines = 0
+        spool = Spool(file)
         for block in blocks:
-            lines += block.count(b"\n")
-            try:
-                file.write(block)
-            except OSError as error:
-                raise no_room(error.strerror) from None
-        yield Spool(file, lines)
+            spool.add(block)
+        yield spool
 
 
 def no_room(cause: str | None) -> TransientError:

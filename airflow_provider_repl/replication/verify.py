@@ -15,6 +15,7 @@ from airflow_provider_repl.databases.state import now
 from airflow_provider_repl.errors import BadRow, PermanentError, PipelineError
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication import runs
+from airflow_provider_repl.replication.attendant import attended
 from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.ledger import Ledger, hash_row
 from airflow_provider_repl.replication.link import Link
@@ -160,7 +161,7 @@ class _Verifier:
                     on_target,
                 )
             )
-            with self.target.session.kept_alive(), self.source.snapshot([extract.table]):
+            with attended(self.target.session), self.source.snapshot([extract.table]):
                 rows = self._look_up(
                     self.source.session,
                     extract.table,

@@ -30,12 +30,15 @@ def connect(endpoint: Endpoint, pipeline: Pipeline) -> Source:
         session.require_version(14, "source")
         if session.driver.info.parameter_status("in_hot_standby") == "on":
             raise TransientError(f"{session.name} is a standby, and a source must be the primary.")
+        # One of the application's processors is enough, and a drain's first row comes sooner.
+        session.execute("SET max_parallel_workers_per_gather = 0")
         return PostgresSource(session, pipeline)
 
 
 class PostgresSource(Source):
     session: PostgresSession
     log_suffixes = ("log", "kpt")
+    sorts_changes = True
 
     def __init__(self, session: PostgresSession, pipeline: Pipeline) -> None:
         super().__init__(session, pipeline)

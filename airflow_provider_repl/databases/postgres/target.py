@@ -51,6 +51,7 @@ class PostgresStatements(Statements):
 class PostgresTarget(Target):
     session: PostgresSession
     statements = PostgresStatements
+    takes_pieces = True
 
     def load(self, table: Name, columns: Sequence[Column], blocks: Iterable[Block]) -> None:
         # Each COPY is short, so that a long one is known to be hung.
@@ -114,6 +115,16 @@ class PostgresTarget(Target):
         self.session.execute(
             "SET LOCAL default_statistics_target = 10;"
             f" ANALYZE {self.session.quote(stage.table)} ({columns})"
+        )
+
+    @contextmanager
+    def by_key(self) -> Iterator[None]:
+        # With no statistics, the planner expects few lines to pass a test of the flag, and probes
+        # the index for each. Forbidding other joins would also hit the user's own triggers.
+        self.session.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_material = off")
+        yield
+        self.session.execute(
+            "SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_material TO DEFAULT"
         )
 
     def clear(self, stage: Stage) -> None:
