@@ -38,6 +38,12 @@ def single_row_updates(rows: int) -> str:
     return f"\\set id random(1, {rows})\n{update_orders('id = :id')};\n"
 
 
+def single_row_inserts() -> str:
+    """A script for pgbench, whose clients need not agree on the next id."""
+    row = ":id, 1, 'new', 1, '2024-01-01', repeat('x', 80)"
+    return f"\\set id random({10**12}, {10**18})\nINSERT INTO orders VALUES ({row});\n"
+
+
 @dataclass(frozen=True)
 class Workload:
     """Changes to a table that starts with `rows` orders. Each statement is a transaction.

@@ -2,8 +2,8 @@
 
 With the consumer paused, the same writes go in turns to a captured table of SIZE rows and to an
 uncaptured twin on the same server, so that a slow spell falls on both. Single-row: pgbench
-updates, 4 clients, without waiting for the disk, which would hide the trigger. Bulk: the
-1,000-row statements of `drain`, which favour statement triggers.
+updates, then inserts, from 4 clients that do not wait for the disk, which would hide the trigger.
+Bulk: the 1,000-row statements of `drain`, which favour statement triggers.
 """
 
 import statistics
@@ -20,7 +20,8 @@ from benchmarks.report import Figure
 
 SIZE = 200_000
 RIVALS = PEERS
-PGBENCH_TURNS = 6
+PGBENCH_TURNS = 16
+TRANSACTIONS = 1_500  # of each client in a turn
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
@@ -29,9 +30,11 @@ def measure(bench: Bench) -> Iterator[Figure]:
         with bench.databases("plain") as plain:
             orders.create_orders(plain.source, work.rows)
             with installed(bench, entrant, work.rows) as contestant:
+                sides = contestant.pair.source, plain.source
                 # First, while every id still has its row.
-                single = _single_row_throughput(contestant.pair.source, plain.source, work.rows)
-                bulk = _bulk_time(contestant.pair.source, plain.source, work)
+                single = {"updates": _throughput(*sides, orders.single_row_updates(work.rows))}
+                bulk = _bulk_time(*sides, work)
+                single["inserts"] = _throughput(*sides, orders.single_row_inserts())
         ours = entrant is Product
         yield Figure(
             "Bulk writes, times the uncaptured time",
@@ -39,12 +42,9 @@ def measure(bench: Bench) -> Iterator[Figure]:
             bulk,
             at_most=1.3 if ours else None,
         )
-        yield Figure(
-            "Single-row writes, share of uncaptured throughput",
-            entrant.name,
-            single,
-            at_least=0.8 if ours else None,
-        )
+        for writes, share in single.items():
+            metric = f"Single-row {writes}, share of uncaptured throughput"
+            yield Figure(metric, entrant.name, share, at_least=0.8 if ours else None)
 
 
 def _bulk_time(captured: str, plain: str, work: orders.Workload) -> float:
@@ -56,10 +56,10 @@ def _bulk_time(captured: str, plain: str, work: orders.Workload) -> float:
     return spent[first] / spent[second]
 
 
-def _single_row_throughput(captured: str, plain: str, rows: int) -> float:
+def _throughput(captured: str, plain: str, script: str) -> float:
     def rate(conninfo: str) -> float:
         unsynced = make_conninfo(conninfo, options="-c synchronous_commit=off")
-        return pgbench(unsynced, "--client=4", "--time=1", script=orders.single_row_updates(rows))
+        return pgbench(unsynced, "--client=4", f"--transactions={TRANSACTIONS}", script=script)
 
     ratios = []
     for turn in range(PGBENCH_TURNS):
