@@ -19,14 +19,20 @@ TOTALS = "SELECT count(*), sum(id), sum(amount), max(placed_at), max(note) FROM 
 
 
 @contextmanager
-def oracle_orders(bench: Bench) -> Iterator[Account]:
-    """An account that owns `orders`, of `bench.size` rows, and a small `warm_up` like it."""
+def emulator(bench: Bench) -> Iterator[tuple[Account, PostgresServer]]:
+    """An empty account, and the server in which the emulator stores its tables."""
     folder = bench.new_folder()
     with (
         PostgresServer(folder / "data") as storage,
         Listener(storage.conninfo(), folder, os.devnull) as oracle,
     ):
-        account = Account("APP", "app", oracle.dsn)
+        yield Account("APP", "app", oracle.dsn), storage
+
+
+@contextmanager
+def oracle_orders(bench: Bench) -> Iterator[Account]:
+    """An account that owns `orders`, of `bench.size` rows, and a small `warm_up` like it."""
+    with emulator(bench) as (account, storage):
         for table, rows in {"orders": bench.size, "warm_up": 10}.items():
             account.run(CREATE_ORDERS.format(table))
             # Straight into the emulator's storage: through its listener this would take minutes.

@@ -37,6 +37,10 @@ class Replica:
     def from_oracle(cls, connect: Callable[[], Any], target: str, **options: Any) -> Self:
         return cls(Endpoint("oracle", "oracle", connect), _postgres(target), _pipeline(**options))
 
+    @classmethod
+    def from_postgres(cls, source: str, target: Endpoint, **options: Any) -> Self:
+        return cls(_postgres(source), target, _pipeline(**options))
+
     def connect(self) -> None:
         """Import both databases' code, and nothing more."""
         with self._link() as link:

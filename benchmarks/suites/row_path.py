@@ -28,10 +28,7 @@ DLT_MODES = {"dlt": ("sqlalchemy", "insert_values"), "dlt, Arrow": ("pyarrow", "
 def measure(bench: Bench) -> Iterator[Figure]:
     os.environ["AIRFLOW_HOME"] = str(bench.new_folder())
     os.environ["RUNTIME__DLTHUB_TELEMETRY"] = "false"
-    rates = {}
-
-    def rate(copy: Callable[[str], object]) -> float:
-        return bench.size / usage(partial(copy, "orders"), partial(copy, "warm_up")).cpu_seconds
+    rates, rate = {}, partial(cpu_rate, bench)
 
     with oracle_orders(bench) as account:
         with bench.databases() as pair:
@@ -56,6 +53,11 @@ def measure(bench: Bench) -> Iterator[Figure]:
     for name, theirs in rates.items():
         yield Figure(METRIC, name, theirs)
         yield Figure("Our load, times as fast as", name, load / theirs, at_least=1)
+
+
+def cpu_rate(bench: Bench, copy: Callable[[str], object]) -> float:
+    """:param copy: takes a table's name"""
+    return bench.size / usage(partial(copy, "orders"), partial(copy, "warm_up")).cpu_seconds
 
 
 def _ours(account: Account, target: str, step: Callable[[Replica], object], table: str) -> None:
