@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from uuid import UUID
 
-from airflow_provider_repl.databases.types import NUMBERS, Kind, Type
+from airflow_provider_repl.databases.types import MOMENTS, NUMBERS, Kind, Type
 
 Converter = Callable[[str], str | None]
 """Raises Unfit."""
@@ -21,6 +21,7 @@ EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 _MOMENT = re.compile(
     r"(?P<day>\d{4,}-\d\d-\d\d)(?: (?P<time>\d\d:\d\d:\d\d(?:\.\d+)?))?(?:\+00)?(?P<era> BC)?"
 )
+_DAY = r"\d{4}-\d\d-\d\d"
 _FRACTION = re.compile(r"\.(\d+)")
 _MICROSECONDS = 6
 
@@ -58,7 +59,38 @@ def converter(
         Kind.JSON: str,
         Kind.UUID: conversion.to_uuid,
     }
-    return by_kind[target.kind]
+    convert, pattern = by_kind[target.kind], _untouched(source, target)
+    if pattern is None:
+        return convert
+    is_untouched = re.compile(pattern, re.ASCII).fullmatch
+    return lambda value: value if is_untouched(value) else convert(value)
+
+
+def _untouched(source: Type, target: Type) -> str | None:
+    """Match the usual values, which fit as they are spelled. That is quicker than reading them."""
+    precision, scale = target.precision, target.scale
+    if target.kind is Kind.DATE:
+        return _DAY
+    if target.kind in MOMENTS:
+        fraction = rf"(?:\.\d{{1,{scale or _MICROSECONDS}}})?" if scale != 0 else ""
+        zone = r"\+00" if target.kind is Kind.INSTANT else ""
+        return rf"{_DAY} \d\d:\d\d:\d\d{fraction}{zone}"
+    if source.kind not in NUMBERS:
+        return None
+    if target.kind is Kind.INTEGER:
+        return _whole(len(str(target.bounds[1])) - 1, "" if target.unsigned else "-?")
+    if target.kind is not Kind.DECIMAL:
+        return None
+    if precision is None or scale is None:
+        # Past six places, a small number is spelled with an exponent.
+        return rf"(?=.{{1,{precision or ''}}}$){_whole(precision or 38)}(?:\.\d{{1,6}})?"
+    if not 0 <= scale < precision:
+        return None
+    return _whole(precision - scale) + (rf"\.\d{{{scale}}}" if scale else "")
+
+
+def _whole(digits: int, sign: str = "-?") -> str:
+    return rf"(?:0|{sign}[1-9]\d{{0,{digits - 1}}})"
 
 
 def shortest_float(number: float, bits: int | None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from airflow_provider_repl.databases import copytext
 from airflow_provider_repl.databases.catalog import Column
 from airflow_provider_repl.databases.conversion import shortest_float
-from airflow_provider_repl.databases.copytext import BLOCK_BYTES, Block
+from airflow_provider_repl.databases.copytext import BLOCK_BYTES, Block, Values
 from airflow_provider_repl.databases.types import Kind
 
 Step = Callable[[Any], Any] | None
@@ -30,13 +30,14 @@ def float_text(number: float, bits: int | None) -> str:
     return shortest_float(number, bits) if math.isfinite(number) else str(Decimal(number))
 
 
-def stepped(rows: Sequence[Sequence[Any]], steps: Sequence[Step]) -> list[tuple[Any, ...]]:
+def stepped(values: Sequence[Any], step: Step) -> Sequence[Any]:
+    return [None if value is None else step(value) for value in values] if step else values
+
+
+def as_text(rows: Sequence[Sequence[Any]], texts: Sequence[Step]) -> list[Values]:
     """Take each column through its step. There must be at least one row."""
-    columns = [
-        [None if value is None else step(value) for value in values] if step else values
-        for step, values in zip(steps, zip(*rows, strict=True), strict=True)
-    ]
-    return list(zip(*columns, strict=True))
+    columns = zip(zip(*rows, strict=True), texts, strict=True)
+    return [stepped(values, text) for values, text in columns]
 
 
 def fetch_blocks(cursor: Any, columns: Sequence[Column], texts: Sequence[Step]) -> Iterator[Block]:
@@ -44,7 +45,7 @@ def fetch_blocks(cursor: Any, columns: Sequence[Column], texts: Sequence[Step]) 
     count = min(max(_FETCH_BYTES // sum(map(_likely_bytes, columns)), 1), _MOST_ROWS)
     block = bytearray()
     while rows := cursor.fetchmany(count):
-        block += copytext.encode(stepped(rows, texts))
+        block += copytext.encode_columns(as_text(rows, texts))
         if len(block) >= BLOCK_BYTES:
             yield bytes(block)
             block.clear()

@@ -10,6 +10,7 @@ from airflow_provider_repl.databases.comparison import normalizer
 from airflow_provider_repl.databases.conversion import Converter, Unfit, converter
 from airflow_provider_repl.databases.copytext import Block, Row
 from airflow_provider_repl.databases.mapping import Mapping
+from airflow_provider_repl.databases.rows import stepped
 from airflow_provider_repl.errors import BadRow
 from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.replication.mappings import Blueprint
@@ -52,24 +53,37 @@ class Translator:
         self, blocks: Iterable[Block], reject: Callable[[Row, BadRow], None]
     ) -> Iterator[Block]:
         """Convert lines, calling `reject` with the target's key of each that does not fit."""
-        width = len(self._fields)
-        for block in blocks:
-            has_nul = b"\0" in block
-            if not self._converted and not has_nul:
-                yield block
-                continue
-            rows = []
-            for row in copytext.decode(block):
-                key = self.key(row)
-                try:
-                    self._convert(row, has_nul=has_nul)
-                except BadRow as error:
-                    # A key that the target cannot hold was never there to be removed.
-                    if not (len(row) > width and row[width]):
-                        reject(self.target_key(key), error)
-                else:
-                    rows.append(row)
-            yield copytext.encode(rows)
+        for block in filter(None, blocks):
+            yield self._by_column(block) or self._by_row(block, reject)
+
+    def _by_column(self, block: Block) -> Block | None:
+        """The quick way, for lines that all fit."""
+        if b"\0" in block:
+            return None
+        if not self._converted:
+            return block
+        columns = copytext.decode_columns(block)
+        converted = list(columns)
+        try:
+            for position, convert in self._converted:
+                converted[position] = stepped(columns[position], convert)
+        except Unfit:
+            return None
+        return block if converted == columns else copytext.encode_columns(converted)
+
+    def _by_row(self, block: Block, reject: Callable[[Row, BadRow], None]) -> Block:
+        width, has_nul, rows = len(self._fields), b"\0" in block, []
+        for row in copytext.decode(block):
+            key = self.key(row)
+            try:
+                self._convert(row, has_nul=has_nul)
+            except BadRow as error:
+                # A key that the target cannot hold was never there to be removed.
+                if not (len(row) > width and row[width]):
+                    reject(self.target_key(key), error)
+            else:
+                rows.append(row)
+        return copytext.encode(rows)
 
     def _convert(self, row: MutableSequence[str | None], *, has_nul: bool) -> None:
         position = 0

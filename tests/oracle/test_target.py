@@ -171,9 +171,9 @@ def test_a_character_that_the_database_lacks_is_a_bad_row(oracle, session):
     oracle.run("CREATE TABLE t (national NVARCHAR2(5), plain VARCHAR2(5))")
     columns = session.describe(Name(oracle.user, "T")).columns
     western = python_encoding("WE8MSWIN1252")
-    refuse_lost_characters(columns, [["表", "€"]], western)
+    refuse_lost_characters(columns, [["表"], ["€"]], western)
     with pytest.raises(BadRow, match="column PLAIN"):
-        refuse_lost_characters(columns, [["a", "表"]], western)
+        refuse_lost_characters(columns, [["a"], ["表"]], western)
 
 
 def test_a_value_with_too_many_bytes_for_any_varchar2_is_named(pair):

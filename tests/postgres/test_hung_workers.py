@@ -7,7 +7,7 @@ import pytest
 
 from airflow_provider_repl.demo.processes import wait_until
 from airflow_provider_repl.errors import Busy, TransientError
-from airflow_provider_repl.replication import drain
+from airflow_provider_repl.replication import drain, piecemeal
 from airflow_provider_repl.replication.batch import Batch
 from tests.support.interruptions import before
 
@@ -21,7 +21,9 @@ def impatient(table):
 
 
 @pytest.mark.parametrize(
-    "step", [(drain, "apply"), (psycopg.Copy, "write")], ids=["between statements", "in a COPY"]
+    "step",
+    [(piecemeal, "apply_alone"), (psycopg.Copy, "write")],
+    ids=["between statements", "in a COPY"],
 )
 def test_on_the_target(impatient, step):
     def successor_drains():

@@ -98,7 +98,7 @@ class Db2Session(Session):
     def bind(self, column: Column, value: str, binds: Binds) -> str:
         """Db2 refuses a marker whose type it cannot tell, as in a select list."""
         name = f"b{len(binds)}"
-        binds[name] = values.bound(column, value)
+        (binds[name],) = values.bound(column, [value])
         return f"CAST(:{name} AS {values.marker_type(column, binds[name])})"
 
     def bytewise(self, column: Column, sql: str) -> str:
@@ -128,11 +128,7 @@ class Db2Session(Session):
         """Insert lines in batches. After BadRow some may be in, until the caller rolls back."""
         lobs = [n for n, c in enumerate(columns) if c.type.large and c.type.kind is not Kind.OTHER]
         batches = defaultdict(list)
-        for line in copytext.decode(block):
-            row = tuple(
-                None if text is None else values.bound(column, text)
-                for column, text in zip(columns, line, strict=True)
-            )
+        for row in zip(*map(values.bound, columns, copytext.decode_columns(block)), strict=True):
             batches[tuple(values.marker_type(columns[n], row[n] or "") for n in lobs)].append(row)
         for types, rows in batches.items():
             casts = {n: f"CAST(? AS {type_})" for n, type_ in zip(lobs, types, strict=True)}

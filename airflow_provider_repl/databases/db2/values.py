@@ -5,15 +5,23 @@ they vary. Numbers and times go as text, which keeps every digit.
 """
 
 import re
+from collections.abc import Sequence
 from decimal import Context, Decimal, Inexact
 from functools import partial
 from typing import Any
 
 from airflow_provider_repl.databases.catalog import Column
+from airflow_provider_repl.databases.copytext import Values
 from airflow_provider_repl.databases.db2.limits import DECIMAL_DIGITS
 from airflow_provider_repl.databases.db2.types import Db2Type
-from airflow_provider_repl.databases.rows import Step, binary_text, binary_value, float_text
-from airflow_provider_repl.databases.types import Kind
+from airflow_provider_repl.databases.rows import (
+    Step,
+    binary_text,
+    binary_value,
+    float_text,
+    stepped,
+)
+from airflow_provider_repl.databases.types import Kind, Type
 from airflow_provider_repl.errors import BadRow
 
 _TIMESTAMP = re.compile(r"(.{10}).(\d\d).(\d\d).(\d\d\S*)\s*")
@@ -36,29 +44,33 @@ def selected(column: Column, sql: str) -> tuple[str, Step]:
     return sql, str
 
 
-def bound(column: Column, text: str) -> Any:
-    """Return the driver's value, or raise BadRow where Db2 would store another with a warning."""
+def bound(column: Column, texts: Values) -> Sequence[Any]:
+    """Return the driver's values, or raise BadRow where Db2 would store another with a warning."""
     type_ = column.type
     try:
-        match type_.kind:
-            case Kind.BINARY:
-                return binary_value(text)
-            case Kind.BOOLEAN:
-                return text == "t"
-            case Kind.FLOAT:
-                return _float(type_, text)
-            case Kind.DECIMAL if type_.scale is None:
-                return _decfloat(type_.precision or 34, text)
-            case Kind.DECIMAL:
-                return f"{Decimal(text):f}"
-            case Kind.TEXT if isinstance(type_, Db2Type) and type_.repertoire != "utf-8":
-                text.encode(type_.repertoire)
+        if type_.kind is Kind.TEXT and isinstance(type_, Db2Type) and type_.repertoire != "utf-8":
+            "".join(filter(None, texts)).encode(type_.repertoire)
+        return stepped(texts, _binder(type_))
     except UnicodeEncodeError:
         reason = "the value has a character that the column's code page lacks"
         raise BadRow(reason, column=column.name) from None
     except (ValueError, ArithmeticError):
         raise BadRow(f"the value does not fit this Db2's {type_.sql}", column=column.name) from None
-    return text
+
+
+def _binder(type_: Type) -> Step:
+    match type_.kind:
+        case Kind.BINARY:
+            return binary_value
+        case Kind.BOOLEAN:
+            return lambda text: text == "t"
+        case Kind.FLOAT:
+            return partial(_float, type_)
+        case Kind.DECIMAL if type_.scale is None:
+            return partial(_decfloat, type_.precision or 34)
+        case Kind.DECIMAL:
+            return lambda text: f"{Decimal(text):f}"
+    return None
 
 
 def _float(type_: Any, text: str) -> float:

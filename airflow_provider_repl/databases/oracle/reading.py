@@ -10,7 +10,7 @@ from airflow_provider_repl.databases import copytext
 from airflow_provider_repl.databases.catalog import Column
 from airflow_provider_repl.databases.copytext import BLOCK_BYTES, Block
 from airflow_provider_repl.databases.oracle.values import codec
-from airflow_provider_repl.databases.rows import stepped
+from airflow_provider_repl.databases.rows import as_text
 
 _FETCH_BYTES = 8 * BLOCK_BYTES
 _MOST_ROWS = 5000
@@ -68,13 +68,13 @@ class Reader:
             yield batch
 
     def _encode(self, rows: list[Any]) -> Block:
-        lines = stepped(rows, [each.text for each in self._codecs])
+        columns = as_text(rows, [each.text for each in self._codecs])
         try:
-            return copytext.encode(lines)
+            return copytext.encode_columns(columns)
         except UnicodeEncodeError as error:
-            line = lines[error.object.count("\n", 0, error.start)]
+            number = error.object.count("\n", 0, error.start)
             place = error.object[: error.start].rpartition("\n")[2].count("\t")
-            row = {column.name: value for column, value in zip(self._columns, line, strict=True)}
+            row = {c.name: values[number] for c, values in zip(self._columns, columns, strict=True)}
             raise Undecodable(row, self._columns[place].name) from None
 
 

@@ -222,11 +222,11 @@ class OracleSession(Session):
         names = [self.reference(column) for column in columns]
         writer = writing.Writer(self.quote(table), columns, names, constants or {})
         for block in filter(None, blocks):
-            rows = copytext.decode(block)
+            texts = copytext.decode_columns(block)
             if not block.isascii() and (encoding := writing.python_encoding(self.character_set)):
-                writing.refuse_lost_characters(columns, rows, encoding)
+                writing.refuse_lost_characters(columns, texts, encoding)
             with self.cursor() as cursor:
-                writer.write(cursor, rows)
+                writer.write(cursor, texts)
 
     def same(self, column: Column, left: str, right: str) -> str:
         """Compare two values, NULL being equal to NULL."""

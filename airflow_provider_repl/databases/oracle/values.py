@@ -5,7 +5,7 @@ nanoseconds, and fail on a year before 1 or a zone named by its region.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -16,8 +16,9 @@ import oracledb
 
 from airflow_provider_repl.databases.catalog import Column
 from airflow_provider_repl.databases.comparison import months_and_seconds
-from airflow_provider_repl.databases.oracle.types import family
-from airflow_provider_repl.databases.rows import binary_text, binary_value, float_text
+from airflow_provider_repl.databases.copytext import Values
+from airflow_provider_repl.databases.oracle.types import NUMBER_DIGITS, family
+from airflow_provider_repl.databases.rows import binary_text, binary_value, float_text, stepped
 from airflow_provider_repl.databases.types import Kind
 from airflow_provider_repl.errors import BadRow, PermanentError
 
@@ -39,8 +40,8 @@ class Codec:
     text: Callable[[Any], str] | None = None
     """From what `select` fetches to text; None if it is text already."""
     bind: str = "{0}"
-    value: Callable[[str], Any] = str
-    """From text to what `bind` takes. Raises ValueError or ArithmeticError."""
+    value: Callable[[str], Any] | None = None
+    """From text to what `bind` takes, unless that is text. Raises ValueError or ArithmeticError."""
     inline: str | None = None
     """Selects a short LOB's content, to save the round trip that reading it takes."""
     lob: oracledb.DbType | None = None
@@ -60,8 +61,12 @@ def codec(column: Column) -> Codec:
 
 
 def driver_value(column: Column, text: str) -> Any:
+    return driver_values(column, [text])[0]
+
+
+def driver_values(column: Column, texts: Values) -> Sequence[Any]:
     try:
-        return codec(column).value(text)
+        return stepped(texts, codec(column).value)
     except (ValueError, ArithmeticError):
         raise BadRow(f"the value is not a {column.type.sql}", column=column.name) from None
 
@@ -69,7 +74,9 @@ def driver_value(column: Column, text: str) -> Any:
 # Numbers
 
 
-def _decimal(text: str) -> Decimal:
+def _decimal(text: str) -> Decimal | int:
+    if text.isdecimal() and len(text) <= NUMBER_DIGITS:
+        return int(text)  # quicker, here and in the driver
     if not (number := Decimal(text)).is_finite():
         raise ValueError("NUMBER has no NaN or infinity")
     if number and not -130 <= number.adjusted() <= 125:
@@ -91,6 +98,9 @@ _MOMENT = re.compile(
 )
 
 
+_USUAL_MOMENT = re.compile(r"((?!1582)\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)(\.\d{1,9})?(?:\+00)?")
+
+
 def _moment_text(spelled: str, zone: str = "") -> str:
     moment = spelled[1:].rstrip("0").rstrip(".") if len(spelled) > 20 else spelled[1:]
     return f"{moment}{zone} BC" if spelled[0] == "-" else moment + zone
@@ -98,6 +108,8 @@ def _moment_text(spelled: str, zone: str = "") -> str:
 
 def _moment(text: str) -> str:
     """Spell a date or time that may have been typed by a person, in UTC if it has a zone."""
+    if usual := _USUAL_MOMENT.fullmatch(text):
+        return usual[1] + (usual[2] or ".0")
     if not (moment := _MOMENT.fullmatch(text.strip())):
         raise ValueError("not an ISO date")
     whole = f"{moment['day']} {((moment['time'] or '00:00') + ':00')[:8]}"

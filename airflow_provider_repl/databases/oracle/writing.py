@@ -8,9 +8,9 @@ from typing import Any
 import oracledb
 
 from airflow_provider_repl.databases.catalog import Column
-from airflow_provider_repl.databases.copytext import Row
+from airflow_provider_repl.databases.copytext import Values
 from airflow_provider_repl.databases.oracle.types import STRING_BYTES, is_extended
-from airflow_provider_repl.databases.oracle.values import codec, driver_value
+from airflow_provider_repl.databases.oracle.values import codec, driver_values
 from airflow_provider_repl.databases.types import Kind
 from airflow_provider_repl.errors import BadRow
 
@@ -31,12 +31,14 @@ def python_encoding(character_set: str) -> str | None:
     return next((found.expand(theirs) for found, theirs in matches if found), None)
 
 
-def refuse_lost_characters(columns: Sequence[Column], rows: Sequence[Row], encoding: str) -> None:
+def refuse_lost_characters(
+    columns: Sequence[Column], texts: Sequence[Values], encoding: str
+) -> None:
     """Oracle stores a question mark for a character that its set lacks, and says nothing.
 
     Nor does it name the column when a value has few enough characters, but too many bytes.
     """
-    for column, values in zip(columns, zip(*rows, strict=True), strict=True):
+    for column, values in zip(columns, texts, strict=True):
         type_ = column.type
         if type_.kind is not Kind.TEXT or type_.sql.startswith("N"):
             continue
@@ -63,41 +65,36 @@ class Writer:
         # Oracle wants long binds after all others.
         self._order = sorted(range(len(columns)), key=lambda place: columns[place].type.large)
 
-    def write(self, cursor: oracledb.Cursor, rows: Sequence[Row]) -> None:
-        for empty, alike in self._by_empty_lobs(rows).items():
+    def write(self, cursor: oracledb.Cursor, texts: Sequence[Values]) -> None:
+        for empty, alike in self._by_empty_lobs(texts).items():
             bound = [place for place in self._order if place not in empty]
-            for start in range(0, len(alike), _MOST_ROWS):
-                batch = alike[start : start + _MOST_ROWS]
-                values = [self._values(place, batch) for place in bound]
+            for start in range(0, len(alike[0]), _MOST_ROWS):
+                batch = [each[start : start + _MOST_ROWS] for each in alike]
+                values = [driver_values(self._columns[place], batch[place]) for place in bound]
+                count = len(batch[0])
                 cursor.setinputsizes(
                     *(
-                        cursor.var(self._codecs[place].db_type, _longest(each), len(batch))
+                        cursor.var(self._codecs[place].db_type, _longest(each), count)
                         for place, each in zip(bound, values, strict=True)
                     )
                 )
                 cursor.executemany(
-                    self._statement(empty, bound), list(zip(*values, strict=True)) or len(batch)
+                    self._statement(empty, bound), list(zip(*values, strict=True)) or count
                 )
 
-    def _by_empty_lobs(self, rows: Sequence[Row]) -> dict[tuple[int, ...], Sequence[Row]]:
+    def _by_empty_lobs(self, texts: Sequence[Values]) -> dict[tuple[int, ...], Sequence[Values]]:
         """An empty bind is NULL, so an empty LOB is written by a statement that says so."""
         lobs = {
             place: "\\x" if self._columns[place].type.kind is Kind.BINARY else ""
             for place, each in enumerate(self._codecs)
             if each.lob
         }
-        if not lobs:
-            return {(): rows}
+        if not any(empty in texts[place] for place, empty in lobs.items()):
+            return {(): texts}
         groups = defaultdict(list)
-        for row in rows:
+        for row in zip(*texts, strict=True):
             groups[tuple(place for place, empty in lobs.items() if row[place] == empty)].append(row)
-        return dict(groups)
-
-    def _values(self, place: int, rows: Sequence[Row]) -> list[Any]:
-        column = self._columns[place]
-        return [
-            None if (text := row[place]) is None else driver_value(column, text) for row in rows
-        ]
+        return {empty: list(zip(*rows, strict=True)) for empty, rows in groups.items()}
 
     def _statement(self, empty: Sequence[int], bound: Sequence[int]) -> str:
         values = dict(self._constants)
@@ -110,4 +107,5 @@ class Writer:
 
 
 def _longest(values: Sequence[Any]) -> int:
-    return max((len(value) for value in values if isinstance(value, str | bytes)), default=1)
+    present = list(filter(None, values))
+    return max(map(len, present)) if present and isinstance(present[0], str | bytes) else 1
