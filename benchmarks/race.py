@@ -70,6 +70,7 @@ def _drain_seconds(bench: Bench, entrant: type[Contestant], work: Workload) -> f
         pair = contestant.pair
         before = checksum(pair.target)
         sql(pair.source, *work.statements)
+        contestant.prepare()
         pair.settle()
         if checksum(pair.target) != before:
             raise BenchError(f"{entrant.name} delivered before it was told to.")

@@ -28,8 +28,6 @@ class Target(ABC):
     """Nothing here runs DDL that commits, so all of it is safe inside a drain's transaction."""
 
     statements: ClassVar[type[Statements]] = Statements
-    takes_pieces: ClassVar[bool] = False
-    """Whether many small stages cost no more than one large one, thanks to `by_key`."""
 
     def __init__(self, session: Session, definitions: Definitions, store: Store) -> None:
         self.session = session
@@ -77,6 +75,10 @@ class Target(ABC):
 
     def analyze(self, stage: Stage) -> None:  # noqa: B027
         """Tell the planner what a stage holds now."""
+
+    def takes_pieces(self, mapping: Mapping) -> bool:
+        """Whether `by_key` works for a table, and no foreign key or trigger sees its writes."""
+        return False
 
     def by_key(self) -> AbstractContextManager[None]:
         """Inside, look up each line of an unanalyzed stage by its key, and scan no live table."""

@@ -56,11 +56,9 @@ class Piecemeal:
     def _qualifies(self) -> bool:
         target, mapping = self.replica.link.target, self.replica.mapping
         return (
-            target.takes_pieces
-            and not mapping.loose
+            not mapping.loose
             and not mapping.other_uniques
-            and not any(index.deferrable for index in mapping.relation.indexes)
-            and not target.session.foreign_keys([mapping.table])
+            and target.takes_pieces(mapping)
             and not self.replica.emptied()  # which a write would hide
         )
 

@@ -5,13 +5,23 @@ from benchmarks.contestants.bucardo import Bucardo
 from benchmarks.contestants.londiste import Londiste, LondisteBulk
 from benchmarks.contestants.native import Native
 from benchmarks.contestants.product import Product
-from benchmarks.contestants.references import PlainCopy, RowByRow
+from benchmarks.contestants.references import PlainCopy, RowByRow, Staged
 from benchmarks.contestants.slony import Slony
 
 __all__ = ["CONTESTANTS", "PEERS", "Contestant", "Kind", "Product"]
 
 CONTESTANTS: dict[str, type[Contestant]] = {
     contestant.name: contestant
-    for contestant in (Product, Native, Slony, Londiste, LondisteBulk, Bucardo, PlainCopy, RowByRow)
+    for contestant in (
+        Product,
+        Native,
+        Slony,
+        Londiste,
+        LondisteBulk,
+        Bucardo,
+        PlainCopy,
+        Staged,
+        RowByRow,
+    )
 }
 PEERS = [name for name, each in CONTESTANTS.items() if each.kind in (Kind.NATIVE, Kind.TRIGGER)]

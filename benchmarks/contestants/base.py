@@ -39,6 +39,9 @@ class Contestant(ABC):
     def install(self) -> None:
         """Start capturing, fill the target's empty table, and leave the consumer paused."""
 
+    def prepare(self) -> None:  # noqa: B027
+        """Do what a reference leaves out of its time, once the changes have been made."""
+
     @abstractmethod
     def deliver(self) -> None:
         """Release the consumer. It may return at once, or when it has caught up."""

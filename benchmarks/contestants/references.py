@@ -9,8 +9,8 @@ from benchmarks.contestants.base import Contestant, Kind
 BLOCK_BYTES = 1 << 16
 
 
-def pipe_copy(pair: Pair, where: str = "true") -> None:
-    """Stream orders into the target's table as binary COPY, without parsing them.
+def pipe_copy(pair: Pair, where: str = "true", into: str = "orders") -> None:
+    """Stream orders into a table of the target's as binary COPY, without parsing them.
 
     It reads through libpq and writes in blocks: row by row, Python would be the bottleneck.
     """
@@ -19,7 +19,7 @@ def pipe_copy(pair: Pair, where: str = "true") -> None:
         reader.exec_(
             f"COPY (SELECT * FROM orders WHERE {where}) TO STDOUT (FORMAT binary)".encode()
         )
-        with target.cursor().copy("COPY orders FROM STDIN (FORMAT binary)") as sink:
+        with target.cursor().copy(f"COPY {into} FROM STDIN (FORMAT binary)") as sink:
             block = bytearray()
             while (row := reader.get_copy_data(0))[0] > 0:
                 block += row[1]
@@ -45,6 +45,36 @@ class PlainCopy(Contestant):
 
     def deliver(self) -> None:
         pipe_copy(self.pair, self.delivers)
+
+
+class Staged(Contestant):
+    """The target's share alone: one transaction over changes that are already there."""
+
+    name = "staged"
+    kind = Kind.REFERENCE
+
+    APPLY = """
+        DELETE FROM orders USING gone WHERE orders.id = gone.id;
+        MERGE INTO orders t USING changed s ON t.id = s.id
+        WHEN MATCHED THEN UPDATE SET customer_id = s.customer_id, status = s.status,
+            amount = s.amount, placed_at = s.placed_at, note = s.note
+        WHEN NOT MATCHED THEN
+            INSERT VALUES (s.id, s.customer_id, s.status, s.amount, s.placed_at, s.note)"""
+
+    def install(self) -> None:
+        pipe_copy(self.pair)
+
+    def prepare(self) -> None:
+        sql(self.pair.target, "CREATE UNLOGGED TABLE latest (LIKE orders)")
+        pipe_copy(self.pair, into="latest")
+        sql(
+            self.pair.target,
+            "CREATE UNLOGGED TABLE changed AS TABLE latest EXCEPT TABLE orders ORDER BY id",
+            "CREATE UNLOGGED TABLE gone AS SELECT id FROM orders EXCEPT SELECT id FROM latest",
+        )
+
+    def deliver(self) -> None:
+        sql(self.pair.target, "SET jit = off; SET work_mem = '64MB'", self.APPLY)
 
 
 class RowByRow(Contestant):

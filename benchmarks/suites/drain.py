@@ -13,7 +13,7 @@ from benchmarks.race import drain_race
 from benchmarks.report import Figure
 
 SIZE = 200_000
-RIVALS = [*PEERS, "copy", "row-by-row"]
+RIVALS = [*PEERS, "copy", "staged", "row-by-row"]
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.pieces import shrink_pieces
+
 
 @pytest.fixture
 def table(pair):
@@ -13,3 +15,8 @@ def table(pair):
 def loaded(table):
     table.install("t")
     return table
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    shrink_pieces(monkeypatch, 16)

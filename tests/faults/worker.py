@@ -4,6 +4,8 @@ import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+import pytest
+
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.errors import PermanentError, TransientError
 from airflow_provider_repl.pipeline import Pipeline
@@ -13,6 +15,7 @@ from tests.faults.sabotage import SABOTAGE
 from tests.faults.steps import OPERATIONS, STEPS
 from tests.support.forks import FORKS, preload
 from tests.support.interruptions import before
+from tests.support.pieces import shrink_pieces
 
 HANG_SECONDS = 180
 
@@ -91,6 +94,7 @@ def _work(job, step, pipe):
         pipe.recv()
 
     stack = ExitStack()  # never left: the patches last as long as the process
+    shrink_pieces(pytest.MonkeyPatch(), 100)
     if job.sabotage:
         SABOTAGE[job.sabotage]()
     if step:

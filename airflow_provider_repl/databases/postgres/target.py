@@ -18,6 +18,7 @@ from airflow_provider_repl.databases.target import Target, lock_wait
 from airflow_provider_repl.pipeline import Pipeline
 
 _BLOCKS_PER_COPY = 8
+_SCANNING = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "enable_material")
 
 
 def connect(endpoint: Endpoint, pipeline: Pipeline) -> Target:
@@ -51,7 +52,6 @@ class PostgresStatements(Statements):
 class PostgresTarget(Target):
     session: PostgresSession
     statements = PostgresStatements
-    takes_pieces = True
 
     def load(self, table: Name, columns: Sequence[Column], blocks: Iterable[Block]) -> None:
         # Each COPY is short, so that a long one is known to be hung.
@@ -117,15 +117,20 @@ class PostgresTarget(Target):
             f" ANALYZE {self.session.quote(stage.table)} ({columns})"
         )
 
+    def takes_pieces(self, mapping: Mapping) -> bool:
+        # Foreign keys and deferrable constraints are triggers too. A planner that expects one live
+        # row, in our scope or in all, would scan the stage for each row that there really is.
+        query = """
+            SELECT NOT (relhastriggers OR relhassubclass OR reltuples BETWEEN 0 AND relpages - 1)
+            FROM pg_class WHERE oid = to_regclass(:table)"""
+        table = {"table": self.session.quote(mapping.table)}
+        return not mapping.scope and bool(self.session.scalar(query, table))
+
     @contextmanager
     def by_key(self) -> Iterator[None]:
-        # With no statistics, the planner expects few lines to pass a test of the flag, and probes
-        # the index for each. Forbidding other joins would also hit the user's own triggers.
-        self.session.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_material = off")
+        self.session.execute(";".join(f"SET LOCAL {plan} = off" for plan in _SCANNING))
         yield
-        self.session.execute(
-            "SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_material TO DEFAULT"
-        )
+        self.session.execute(";".join(f"SET LOCAL {plan} TO DEFAULT" for plan in _SCANNING))
 
     def clear(self, stage: Stage) -> None:
         self.session.execute(f"TRUNCATE {self.session.quote(stage.table)}")
