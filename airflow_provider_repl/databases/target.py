@@ -132,8 +132,11 @@ class Target(ABC):
         """Delete or flag the rows that the source no longer has."""
         sql = self.statements(self.session, stage)
         if flag := stage.mapping.deleted_at:
-            unflagged = f"{sql.leaving()} AND {self.session.reference(flag, 't')} IS NULL"
-            flagging = sql.update({self.session.quote(flag.name): sql.now}, unflagged)
+            # Statistics from when all rows were flagged must not make the planner expect none.
+            flagged_at = self.session.reference(flag, "t")
+            unflagged = f"CASE WHEN {flagged_at} IS NULL THEN 0 ELSE 1 END <> 1"
+            now = {self.session.quote(flag.name): sql.now}
+            flagging = sql.update(now, f"{sql.leaving()} AND {unflagged}")
             return self.session.execute(flagging, sql.binds)
         return self.session.execute(sql.delete(sql.leaving()), sql.binds)
 

@@ -39,29 +39,32 @@ def attended(session: Session) -> Iterator[Callable[[Job], None]]:
             attendant.result()  # it has failed, and reading on would be in vain
         jobs.put(job)
 
+    def dismiss() -> None:
+        finished.set()
+        jobs.put(_nothing)
+
     with ThreadPoolExecutor(1) as pool:
+        attendant = pool.submit(attend)
         try:
-            attendant = pool.submit(attend)
             yield hand_over
-        finally:
-            finished.set()
-            jobs.put(_nothing)
-            _outwait(attendant, session)
-    attendant.result()
+            dismiss()
+            attendant.result()
+        except BaseException:
+            dismiss()
+            _stop(attendant, session)
+            raise
 
 
 def _nothing() -> None:
     pass
 
 
-def _outwait(attendant: Future[None], session: Session) -> None:
-    """Wait even if interrupted: a job that outlived the transaction could commit on its own."""
+def _stop(attendant: Future[None], session: Session) -> None:
+    """Go on even if interrupted: a job that outlived the transaction could commit on its own."""
     try:
-        wait([attendant])
-    except BaseException:
-        try:
+        while wait([attendant], timeout=0.2).not_done:
             with suppress(ReplError), session.errors():
                 session.cancel()
-        finally:
-            _outwait(attendant, session)
+    except BaseException:
+        _stop(attendant, session)
         raise

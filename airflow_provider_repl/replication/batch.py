@@ -136,8 +136,10 @@ class Batch:
     def conclude(self) -> Delivery:
         """Bring the state up to date. The caller saves it."""
         replica, link, state = self.replica, self.replica.link, self.replica.state
-        if stage := self.works[0].scratch if self.works else self.pieces.stage:
-            link.target.close_stage(stage)
+        if self.works:
+            link.target.close_stage(self.works[0].scratch)
+        elif self.pieces.stage:
+            link.target.close_stage(self.pieces.stage)
         written = self.pieces.written + sum(work.written for work in self.works)
         removed = self.pieces.removed + sum(work.removed for work in self.works)
         if self.copy:

@@ -40,8 +40,8 @@ def copy_chunk(link: Link, table: Table, number: int) -> int:
         with evicting(link), target.session.transaction():
             if not target.store.claim_chunk(extract.id, resync.id, number):
                 return 0
-            copy, columns = replica.copy_table(resync), replica.mapping.columns
-            loaded = lines.lines - rejects.load(copy, columns, lines)
+            rejected = rejects.load(replica.copy_table(resync), replica.mapping.columns, lines)
+            loaded = lines.lines - rejected
             rejects.save(resync.id)
             target.store.finish_chunk(extract.id, resync.id, number, loaded)
         return loaded

@@ -1,7 +1,7 @@
 """Holds lines on the worker, so that the source never waits for the target."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from tempfile import SpooledTemporaryFile
 from threading import Lock
 from typing import IO
@@ -57,11 +57,15 @@ class Spool:
 
 @contextmanager
 def spooled(blocks: Iterable[Block] = ()) -> Iterator[Spool]:
-    with SpooledTemporaryFile(max_size=BLOCK_BYTES) as file:
+    file = SpooledTemporaryFile(max_size=BLOCK_BYTES)  # noqa: SIM115
+    try:
         spool = Spool(file)
         for block in blocks:
             spool.add(block)
         yield spool
+    finally:
+        with suppress(OSError):  # closing tries a failed write again
+            file.close()
 
 
 def no_room(cause: str | None) -> TransientError:

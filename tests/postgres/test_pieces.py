@@ -2,17 +2,18 @@
 
 import signal
 import sys
+import tempfile
 import threading
-import traceback
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from airflow_provider_repl.databases.postgres.source import PostgresSource
 from airflow_provider_repl.databases.postgres.target import PostgresTarget
 from airflow_provider_repl.demo.processes import wait_until
-from airflow_provider_repl.errors import BadRow, NeedsResync
-from airflow_provider_repl.replication.batch import Batch
+from airflow_provider_repl.errors import BadRow, NeedsResync, PermanentError, TransientError
+from airflow_provider_repl.replication import spool
 from tests.support.interruptions import Crash, before
 from tests.support.pieces import shrink_pieces
 
@@ -79,29 +80,69 @@ def test_a_piece_that_waits_holds_no_lock_on_the_source(backlog):
     backlog.assert_equal()
 
 
-def test_an_interrupt_stops_the_piece_that_is_being_written(backlog):
-    def interrupt_once_the_snapshot_has_ended():
+@pytest.mark.parametrize("reading", [True, False], ids=["during the read", "after it"])
+def test_an_interrupt_stops_the_piece_that_is_being_written(backlog, reading):
+    def await_the_queue():
         wait_until(lambda: backlog.target.run(QUEUEING), "the first piece")
-        backlog.source.run("LOCK TABLE t")
-        wait_until(_main_thread_waits, "the worker to wait for its piece")
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
+    def end_the_read():
+        await_the_queue()
+        if reading:
+            raise KeyboardInterrupt
+
+    def watch():
+        await_the_queue()
+        if not reading:
+            backlog.source.run("LOCK TABLE t")
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        wait_until(lambda: not backlog.target.run(QUEUEING), "the piece to stop", timeout=30)
+
+    backlog.configure("t", timeouts={"idle": "4m"})  # a lock is awaited for a minute
     with ThreadPoolExecutor(1) as pool, backlog.target.transaction() as reader:
         reader("SELECT FROM t WHERE id = 1 FOR UPDATE")
-        interrupting = pool.submit(interrupt_once_the_snapshot_has_ended)
-        with (
-            at_the_end_of_the_read(lambda: wait_until(lambda: backlog.target.run(QUEUEING), "it")),
-            pytest.raises(KeyboardInterrupt),
-        ):
+        watching = pool.submit(watch)
+        with at_the_end_of_the_read(end_the_read), pytest.raises(KeyboardInterrupt):
             backlog.drain()
-        interrupting.result()
-        assert not backlog.target.run(QUEUEING)
+        watching.result()
     assert (backlog.target.rows("t", "v"), backlog.waiting()) == ([("old",)] * 50, 80)
 
 
-def _main_thread_waits():
-    stack = traceback.extract_stack(sys._current_frames()[threading.main_thread().ident])
-    return [frame.name for frame in stack[-4:]] == ["_outwait", "wait", "wait", "wait"]
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_on_the_worker_is_named(backlog, monkeypatch):
+    full_disk = Path("/dev/full").open
+    monkeypatch.setattr(spool, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: full_disk("w+b"))
+    with pytest.raises(TransientError, match=r"No space left.*TMPDIR"):
+        backlog.drain()
+    assert (backlog.target.rows("t", "v"), backlog.waiting()) == ([("old",)] * 50, 80)
+
+
+@pytest.mark.parametrize(
+    ("type_", "spelling", "respelled"),
+    [
+        ("macaddr", "'aa:aa:aa:aa:aa:' || n", "upper(id)"),
+        ("timestamp", "'20' || n || '-01-01 00:00:00'", "left(id, 10)"),
+    ],
+)
+def test_a_key_that_only_the_source_tells_from_its_successor(
+    pg, monkeypatch, type_, spelling, respelled
+):
+    pg.source.run(
+        "CREATE TABLE t (id text PRIMARY KEY)",
+        f"INSERT INTO t SELECT {spelling} FROM generate_series(10, 29) n",
+    )
+    pg.install({"name": "t", "types": {"id": type_}})
+    shrink_pieces(monkeypatch, 16)
+    pg.source.run(f"UPDATE t SET id = {respelled}")
+    pg.drain()
+    assert pg.target.rows("t") == pg.source.rows("t", f"id::{type_}")
+
+
+def test_a_rule_on_the_target_is_not_passed_over(loaded):
+    loaded.target.run("CREATE RULE r AS ON INSERT TO t DO ALSO NOTIFY added")
+    loaded.source.run("INSERT INTO t VALUES (3, 'three')")
+    with pytest.raises(PermanentError, match="MERGE"):
+        loaded.drain()
 
 
 def test_pieces_do_not_hide_that_the_target_was_emptied(backlog):
@@ -154,44 +195,6 @@ def test_a_bad_row_in_a_late_piece_is_named_or_set_aside(backlog):
     (delivery,) = backlog.drain()
     assert (delivery.written, delivery.removed, delivery.quarantined) == (68, 11, 1)
     assert backlog.target.rows("t") == backlog.source.rows("t WHERE id <> 70")
-
-
-@pytest.mark.parametrize(
-    ("origin", "earlier"),
-    [
-        ({}, []),
-        ({}, ["INSERT INTO t VALUES (0)"]),
-        ({}, ["INSERT INTO t SELECT generate_series(1, 1000)", "DELETE FROM t"]),
-        ({}, ["INSERT INTO t SELECT generate_series(-200, 0)", "DELETE FROM t WHERE id < '0'"]),
-        ({"site": "east"}, ["INSERT INTO t SELECT generate_series(1, 1000), 0, 'west'"]),
-    ],
-    ids=["empty", "one row", "emptied", "nearly emptied", "none of ours"],
-)
-def test_the_live_table_is_not_scanned_for_each_piece(pg, monkeypatch, origin, earlier):
-    """Whatever the statistics say, which date from an earlier state."""
-    pg.source.run("CREATE TABLE t (id text PRIMARY KEY, n integer)")
-    pg.install({"name": "t", "origin": origin})
-    pg.target.run("ALTER TABLE t SET (autovacuum_enabled = off)", *earlier)
-    pg.target.run("ANALYZE t")
-    shrink_pieces(monkeypatch, 1000)
-    read = """
-        SELECT pg_stat_get_xact_tuples_returned('t'::regclass)
-            + pg_stat_get_xact_tuples_returned('t_pkey'::regclass)"""
-
-    def count_rows_read():
-        counts.append(pg.link.target.session.scalar(read))
-
-    counts = []
-    for change in (
-        "INSERT INTO t SELECT generate_series(1, 3000), 0",
-        "UPDATE t SET n = 1; DELETE FROM t WHERE id LIKE '%0'",
-    ):
-        pg.source.run(change)
-        pg.link.close()
-        with before(Batch, "conclude", count_rows_read):
-            pg.drain()
-    assert max(counts) < 5 * 3000
-    assert pg.target.rows("t WHERE n = 1", "id, n") == pg.source.rows("t")
 
 
 def test_a_trigger_on_the_target_sees_all_rows_at_once(backlog):

@@ -18,6 +18,7 @@ from airflow_provider_repl.databases.target import Target, lock_wait
 from airflow_provider_repl.pipeline import Pipeline
 
 _BLOCKS_PER_COPY = 8
+_FEW, _MANY = 10, 100
 _SCANNING = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "enable_material")
 
 
@@ -111,20 +112,39 @@ class PostgresTarget(Target):
         return Stage(name, mapping)
 
     def analyze(self, stage: Stage) -> None:
-        columns = self.session.listed([*stage.mapping.key, self.gone])
-        self.session.execute(
+        session, mapping = self.session, stage.mapping
+        staged, live = session.quote(stage.table), session.quote(mapping.table)
+        session.execute(
             "SET LOCAL default_statistics_target = 10;"
-            f" ANALYZE {self.session.quote(stage.table)} ({columns})"
+            f" ANALYZE {staged} ({session.listed([*mapping.key, self.gone])});"
+            " SET LOCAL default_statistics_target TO DEFAULT"
         )
+        # Expecting hardly a live row, the planner would scan the stage for each that there is.
+        ours = f"SELECT FROM {live} WHERE {session.where(mapping.scope, {})}"
+        if (
+            self._expected(f"TABLE {staged}") > _MANY
+            and self._expected(ours) < _FEW
+            and session.rows(f"{ours} {session.one_row(skip=_MANY)}")
+        ):
+            session.execute(f"ANALYZE (SKIP_LOCKED) {live}")
+
+    def _expected(self, query: str) -> float:
+        """How many rows the planner thinks that a query returns."""
+        return float(self.session.scalar(f"EXPLAIN (FORMAT JSON) {query}")[0]["Plan"]["Plan Rows"])
 
     def takes_pieces(self, mapping: Mapping) -> bool:
-        # Foreign keys and deferrable constraints are triggers too. A planner that expects one live
-        # row, in our scope or in all, would scan the stage for each row that there really is.
+        # A primary key suits the probes, and no other index may tempt the planner.
+        key = {column.name for column in mapping.key}
+        on_key = [index for index in mapping.relation.indexes if key & set(index.columns)]
+        if mapping.scope or [(i.primary, set(i.columns)) for i in on_key] != [(True, key)]:
+            return False
+        # Foreign keys and deferrable constraints are triggers too. Statistics that make the table
+        # or our scope look empty are left for `analyze` to mend.
         query = """
-            SELECT NOT (relhastriggers OR relhassubclass OR reltuples BETWEEN 0 AND relpages - 1)
+            SELECT NOT (relhastriggers OR relhasrules OR relhassubclass
+                        OR reltuples BETWEEN 0 AND relpages - 1)
             FROM pg_class WHERE oid = to_regclass(:table)"""
-        table = {"table": self.session.quote(mapping.table)}
-        return not mapping.scope and bool(self.session.scalar(query, table))
+        return bool(self.session.scalar(query, {"table": self.session.quote(mapping.table)}))
 
     @contextmanager
     def by_key(self) -> Iterator[None]:
