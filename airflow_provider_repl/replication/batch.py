@@ -100,7 +100,7 @@ class Batch:
         """Look for rows that someone has taken from the target."""
         if self.copy:
             return lost_rows(self.replica, self.copy)
-        return EMPTIED if not self.pieces.taken and self.replica.emptied() else None
+        return EMPTIED if self.pieces.was_emptied() else None
 
     def stage(self) -> list[Work]:
         """Write the lines piecemeal, or load them into a stage and say what is to be applied."""

@@ -34,6 +34,7 @@ class Piecemeal:
     taken: int = 0
     """Bytes."""
     refused: bool = False
+    _emptied: bool | None = None
 
     @property
     def is_due(self) -> bool:
@@ -53,6 +54,12 @@ class Piecemeal:
             self._merge(piece)
         return True
 
+    def was_emptied(self) -> bool:
+        """Whether someone has emptied the table. Asked before any piece, which would hide that."""
+        if self._emptied is None:
+            self._emptied = self.replica.emptied()
+        return self._emptied
+
     def _qualifies(self) -> bool:
         target, mapping = self.replica.link.target, self.replica.mapping
         keys = zip(self.replica.blueprint.key, mapping.key, strict=True)
@@ -61,7 +68,7 @@ class Piecemeal:
             and all(_stays_apart(wanted.source.type, column.type) for wanted, column in keys)
             and not mapping.other_uniques
             and target.takes_pieces(mapping)
-            and not self.replica.emptied()  # which a write would hide
+            and not self.was_emptied()
         )
 
     def _append(self, piece: Block) -> bool:
