@@ -53,9 +53,7 @@ def _escaped(values: Values) -> Sequence[str]:
 def _unescaped(fields: list[str]) -> Values:
     if "\\" not in "".join(fields):
         return fields
-    return [
-        None if field == _NULL else _unescape(field) if "\\" in field else field for field in fields
-    ]
+    return [_unescape(field) if "\\" in field else field for field in fields]
 
 
 def _escape(value: str) -> str:

@@ -31,8 +31,6 @@ class Piecemeal:
     stage: Stage | None = None
     written: int = 0
     removed: int = 0
-    taken: int = 0
-    """Bytes."""
     refused: bool = False
     _emptied: bool | None = None
 
@@ -43,13 +41,12 @@ class Piecemeal:
 
     def advance(self) -> bool:
         """Write the next piece, if there is one and the table qualifies."""
-        if self.lines.size and not self.taken and not self.refused:
+        if self.lines.size and not self.lines.taken and not self.refused:
             self.refused = not self._qualifies()
         if self.refused or not self.lines.size:
             return False
         # Pieces grow, as each costs round trips.
-        piece = self.lines.take(max(PIECE_BYTES, min(self.taken // 16, _LARGEST_PIECE)))
-        self.taken += len(piece)
+        piece = self.lines.take(max(PIECE_BYTES, min(self.lines.taken // 16, _LARGEST_PIECE)))
         if not self._append(piece):
             self._merge(piece)
         return True

@@ -16,17 +16,19 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self.lines = 0
         """How many were ever added."""
+        self.taken = 0
+        """In bytes."""
         self._file = file
-        self._start = self._end = 0
+        self._end = 0
         self._turn = Lock()
 
     @property
     def size(self) -> int:
         """The bytes that have not been taken."""
-        return self._end - self._start
+        return self._end - self.taken
 
     def __iter__(self) -> Iterator[Block]:
-        offset = self._start
+        offset = self.taken
         while block := self._read(offset, BLOCK_BYTES):
             offset += len(block)
             yield block
@@ -44,8 +46,8 @@ class Spool:
 
     def take(self, size: int) -> Block:
         """Remove about so many bytes from the front."""
-        block = self._read(self._start, size)
-        self._start += len(block)
+        block = self._read(self.taken, size)
+        self.taken += len(block)
         return block
 
     def _read(self, offset: int, size: int) -> Block:

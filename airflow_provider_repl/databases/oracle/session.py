@@ -18,7 +18,7 @@ from airflow_provider_repl.databases.conditions import Between, Condition
 from airflow_provider_repl.databases.copytext import Block, Row
 from airflow_provider_repl.databases.oracle import catalog, errors, writing
 from airflow_provider_repl.databases.oracle.reading import Reader, Undecodable
-from airflow_provider_repl.databases.oracle.values import codec, driver_value
+from airflow_provider_repl.databases.oracle.values import codec, driver_values
 from airflow_provider_repl.databases.session import Binds, Session
 from airflow_provider_repl.errors import PermanentError, ReplError
 
@@ -203,7 +203,7 @@ class OracleSession(Session):
 
     def bind(self, column: Column, value: str, binds: Binds) -> str:
         name, each = f"b{len(binds)}", codec(column)
-        content = driver_value(column, value)
+        (content,) = driver_values(column, [value])
         if each.lob:
             with self.errors():
                 binds[name] = self.driver.createlob(each.lob, content)

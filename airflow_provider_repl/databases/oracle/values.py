@@ -60,10 +60,6 @@ def codec(column: Column) -> Codec:
         ) from None
 
 
-def driver_value(column: Column, text: str) -> Any:
-    return driver_values(column, [text])[0]
-
-
 def driver_values(column: Column, texts: Values) -> Sequence[Any]:
     try:
         return stepped(texts, codec(column).value)
