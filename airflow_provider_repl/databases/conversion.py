@@ -22,6 +22,7 @@ _MOMENT = re.compile(
     r"(?P<day>\d{4,}-\d\d-\d\d)(?: (?P<time>\d\d:\d\d:\d\d(?:\.\d+)?))?(?:\+00)?(?P<era> BC)?"
 )
 _DAY = r"\d{4}-\d\d-\d\d"
+_TIME = re.compile(r"\d\d:\d\d:\d\d(?:\.\d+)?")
 _FRACTION = re.compile(r"\.(\d+)")
 _MICROSECONDS = 6
 
@@ -43,7 +44,7 @@ def converter(
     if target.kind is Kind.OTHER or (target.holds(source) and not blanks_matter):
         return None
     whole = whole or key
-    conversion = _Conversion(source, target, whole, rounding and not whole, blanks_matter)
+    conversion = _Conversion(source, target, key, whole, rounding and not whole, blanks_matter)
     by_kind: dict[Kind, Converter] = {
         Kind.BOOLEAN: conversion.to_boolean,
         Kind.INTEGER: conversion.to_integer,
@@ -54,7 +55,7 @@ def converter(
         Kind.DATE: conversion.to_moment,
         Kind.TIMESTAMP: conversion.to_moment,
         Kind.INSTANT: conversion.to_moment,
-        Kind.TIME: conversion.fit_seconds,
+        Kind.TIME: conversion.to_time,
         Kind.INTERVAL: conversion.fit_seconds,
         Kind.JSON: str,
         Kind.UUID: conversion.to_uuid,
@@ -110,6 +111,7 @@ def shortest_float(number: float, bits: int | None) -> str:
 class _Conversion:
     source: Type
     target: Type
+    key: bool
     whole: bool
     rounding: bool
     blanks_matter: bool
@@ -187,7 +189,7 @@ class _Conversion:
             uuid = str(UUID(value.removeprefix("\\x")))
         except ValueError:
             raise self.unfit("is not a UUID") from None
-        if self.source.kind is Kind.TEXT and uuid != value and not self.rounding:
+        if self.source.kind is not Kind.BINARY and uuid != value and not self.rounding:
             raise self.unfit("would be spelled differently by the target's type")
         return uuid
 
@@ -206,6 +208,11 @@ class _Conversion:
         if time.strip("0:.") and not self.rounding:
             raise self.unfit("has a time of day, which the target's type lacks")
         return day + era
+
+    def to_time(self, value: str) -> str:
+        if not _TIME.fullmatch(value) and not self.rounding:
+            raise self.unfit("is not a plain time of day")
+        return self.fit_seconds(value)
 
     def fit_seconds(self, value: str) -> str:
         """Cut the fraction of a second. Rounding could carry into the next day."""
@@ -235,7 +242,9 @@ class _Conversion:
         if self.source.kind not in NUMBERS:
             if abs(number.adjusted()) > 1000:
                 raise self.unfit("is out of range for the target's type")
-            if f"{number:f}" != value and not self.rounding:
+            # As keys, 1.0 and -0 would overwrite 1 and 0.
+            spelled = str(int(number)) if self.key and number.is_finite() else f"{number:f}"
+            if spelled != value and not self.rounding:
                 raise self.unfit("would be spelled differently by the target's type")
         return number
 

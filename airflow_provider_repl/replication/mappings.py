@@ -7,13 +7,14 @@ from airflow_provider_repl.databases.catalog import Column, Relation
 from airflow_provider_repl.databases.conditions import Between, OneOf
 from airflow_provider_repl.databases.extract import Extract, Keying
 from airflow_provider_repl.databases.mapping import AUDIT_COLUMNS, DELETED_AT, Mapping, text_column
-from airflow_provider_repl.databases.types import Kind
+from airflow_provider_repl.databases.types import Kind, Type
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.extracts import by_column, owned
 from airflow_provider_repl.replication.link import Link
 
 _ORIGIN_LENGTH = 64
+_FREELY_SPELLED = (Kind.TEXT, Kind.JSON, Kind.OTHER)
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,8 @@ def _unsafe(wanted: Wanted, column: Column, *, in_key: bool) -> str | None:
         fault = "ignores letter case, accents or trailing blanks"
     elif text and target.padded and not source.padded:
         fault = "pads values with blanks"
+    elif _respells(source, target):
+        fault = "reads several spellings as one value"
     elif target.kind is Kind.FLOAT and not target.holds(source) and source.kind is not Kind.FLOAT:
         fault = "rounds numbers"
     elif None not in (source.scale, target.scale) and (target.scale or 0) < min(
@@ -148,3 +151,14 @@ def _unsafe(wanted: Wanted, column: Column, *, in_key: bool) -> str | None:
         f"is {target.sql} and {fault}, so it could merge two keys. "
         "Give it a type and collation that tell all the source's keys apart."
     )
+
+
+def _respells(source: Type, target: Type) -> bool:
+    """Whether `y` and `yes`, or 1.5 and 1.50, could become one, with no converter to notice."""
+    if source.kind is target.kind:
+        return False
+    if source.kind not in _FREELY_SPELLED:
+        return target.kind is Kind.OTHER
+    if target.kind is Kind.DECIMAL:
+        return target.scale != 0
+    return target.kind not in (Kind.TEXT, Kind.BINARY, Kind.INTEGER, Kind.UUID)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from airflow_provider_repl.databases import copytext
 from airflow_provider_repl.databases.copytext import BLOCK_BYTES, Block
 from airflow_provider_repl.databases.mapping import Stage
-from airflow_provider_repl.databases.types import Kind, Type
+from airflow_provider_repl.databases.types import Kind
 from airflow_provider_repl.errors import BadRow
 from airflow_provider_repl.replication.apply import Work, apply_alone
 from airflow_provider_repl.replication.rejects import Rejects
@@ -59,10 +59,8 @@ class Piecemeal:
 
     def _qualifies(self) -> bool:
         target, mapping = self.replica.link.target, self.replica.mapping
-        keys = zip(self.replica.blueprint.key, mapping.key, strict=True)
         return (
             not mapping.loose
-            and all(_stays_apart(wanted.source.type, column.type) for wanted, column in keys)
             and not mapping.other_uniques
             and target.takes_pieces(mapping)
             and not self.was_emptied()
@@ -105,10 +103,3 @@ class Piecemeal:
             apply_alone(target, work)
         self.written += work.written
         self.removed += work.removed
-
-
-def _stays_apart(source: Type, target: Type) -> bool:
-    """Whether two keys stay two. If not, a later piece could remove an earlier one's row."""
-    kinds = {source.kind, target.kind}
-    alike = len(kinds) == 1 and Kind.OTHER not in kinds
-    return alike or target.same_as(source) or kinds == {Kind.INTEGER, Kind.DECIMAL}

@@ -117,27 +117,6 @@ def test_a_full_disk_on_the_worker_is_named(backlog, monkeypatch):
     assert (backlog.target.rows("t", "v"), backlog.waiting()) == ([("old",)] * 50, 80)
 
 
-@pytest.mark.parametrize(
-    ("type_", "spelling", "respelled"),
-    [
-        ("macaddr", "'aa:aa:aa:aa:aa:' || n", "upper(id)"),
-        ("timestamp", "'20' || n || '-01-01 00:00:00'", "left(id, 10)"),
-    ],
-)
-def test_a_key_that_only_the_source_tells_from_its_successor(
-    pg, monkeypatch, type_, spelling, respelled
-):
-    pg.source.run(
-        "CREATE TABLE t (id text PRIMARY KEY)",
-        f"INSERT INTO t SELECT {spelling} FROM generate_series(10, 29) n",
-    )
-    pg.install({"name": "t", "types": {"id": type_}})
-    shrink_pieces(monkeypatch, 16)
-    pg.source.run(f"UPDATE t SET id = {respelled}")
-    pg.drain()
-    assert pg.target.rows("t") == pg.source.rows("t", f"id::{type_}")
-
-
 def test_a_rule_on_the_target_is_not_passed_over(loaded):
     loaded.target.run("CREATE RULE r AS ON INSERT TO t DO ALSO NOTIFY added")
     loaded.source.run("INSERT INTO t VALUES (3, 'three')")

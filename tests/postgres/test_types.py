@@ -2,7 +2,7 @@
 
 import pytest
 
-from airflow_provider_repl.errors import NeedsResync
+from airflow_provider_repl.errors import BadRow, NeedsResync, PermanentError
 from airflow_provider_repl.replication.backfill import backfill
 
 # None of these is on the search path, on either side.
@@ -221,6 +221,56 @@ def test_a_key_that_is_spelled_anew_but_stays_equal_arrives(typed):
     typed.drain()
     for name in tables:
         assert spelled(typed.target, name, "k") == spelled(typed.source, name, "k")
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("text", "boolean"),  # y, yes
+        ("text", "numeric"),  # 1.0, 1.00
+        ("text", "numeric(5, 2)"),
+        ("text", "timestamp"),  # with midnight and without
+        ("text", "interval"),  # 1 day, 24 hours
+        ("text", "jsonb"),
+        ("text", "macaddr"),
+        ("numeric(9, 4)", "money"),
+    ],
+)
+def test_a_type_that_would_read_two_keys_as_one_is_refused(pg, source, target):
+    pg.source.run(f"CREATE TABLE t (k {source} PRIMARY KEY)")
+    with pytest.raises(PermanentError, match="could merge two keys"):
+        pg.install({"name": "t", "types": {"k": target}})
+
+
+@pytest.mark.parametrize("twin", ["0.0", "-0", "00", " 0"])
+@pytest.mark.parametrize("type_", ["integer", "numeric(9)"])
+def test_a_text_key_that_becomes_a_number_has_one_spelling(pg, type_, twin):
+    pg.source.run(
+        "CREATE TABLE t (k text PRIMARY KEY, v text)",
+        "INSERT INTO t VALUES ('0', 'zero'), ('-10', 'less')",
+    )
+    pg.install({"name": "t", "types": {"k": type_}})
+    pg.source.insert("t", (twin, "twin"))
+    with pytest.raises(BadRow, match="column k: the value would be spelled differently"):
+        pg.drain()
+    pg.source.run("DELETE FROM t WHERE v = 'twin'")
+    pg.drain()
+    assert pg.target.rows("t") == [(-10, "less"), (0, "zero")]
+
+
+@pytest.mark.parametrize(
+    ("type_", "value"),
+    [("timestamp", "2024-06-01 12:00"), ("timetz", "12:00+02"), ("text", "2024-06-01 12:00")],
+)
+def test_a_time_column_drops_no_date_or_zone_unless_it_was_chosen(pg, type_, value):
+    pg.source.run(f"CREATE TABLE t (k int PRIMARY KEY, v {type_})")
+    pg.target.run("CREATE TABLE t (k int PRIMARY KEY, v time)")
+    pg.install("t")
+    pg.source.run(f"INSERT INTO t VALUES (1, '{value}')")
+    with pytest.raises(BadRow, match="column v: the value is not a plain time of day"):
+        pg.drain()
+    pg.install({"name": "t", "target_table": "chosen", "types": {"v": "time"}}, name="other")
+    assert pg.target.rows("chosen", "v::text") == [("12:00:00",)]
 
 
 def test_a_target_table_may_use_domains_of_its_own(typed):
