@@ -7,6 +7,7 @@ from typing import Any
 from airflow_provider_repl.databases.catalog import Column, ForeignKey, Index, Name, Relation
 from airflow_provider_repl.databases.postgres.types import Types
 from airflow_provider_repl.databases.session import Session
+from airflow_provider_repl.databases.types import Type
 
 # An added column's default for old rows is kept by each partition, not by their table.
 _COLUMNS = """
@@ -70,7 +71,8 @@ def describe(session: Session, types: Types, table: Name) -> Relation | None:
         rows = session.rows(_COLUMNS, {"schema": table.schema, "name": table.name})
         if not rows:
             return None
-        columns = {row.attnum: _column(types, row) for row in rows}
+        typed = zip(rows, types.get_all([(r.atttypid, r.atttypmod) for r in rows]), strict=True)
+        columns = {row.attnum: _column(row, type_) for row, type_ in typed}
         indexes = session.rows(_INDEXES, {"table": rows[0].table_oid})
     return Relation(
         table,
@@ -97,8 +99,7 @@ def foreign_keys(session: Session, tables: Sequence[Name]) -> list[ForeignKey]:
     ]
 
 
-def _column(types: Types, row: Any) -> Column:
-    type_ = types.get(row.atttypid, row.atttypmod)
+def _column(row: Any, type_: Type) -> Column:
     if row.loose_collation:
         type_ = replace(type_, loose=True, shape=f"{type_.shape} collate {row.loose_collation}")
     return Column(

@@ -1,6 +1,6 @@
 """PostgreSQL's types, read from its catalog. A domain counts as the type beneath it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,9 +11,9 @@ _FIRST_USER_OID = 16384
 _HEADER = 4  # a type modifier includes the length word
 _ALL_INTERVAL_FIELDS = 0x7FFF
 
-_TYPE = """
-    SELECT t.typname AS name, t.typtype AS category, t.typbasetype AS base, t.typtypmod AS modifier,
-        format_type(t.oid, :modifier) AS sql,
+_TYPES = """
+    SELECT t.oid, wanted.modifier, format_type(t.oid, wanted.modifier) AS sql, t.typname AS name,
+        t.typtype AS category, t.typbasetype AS base, t.typtypmod AS base_modifier,
         t.typnamespace = 'pg_catalog'::regnamespace AS built_in,
         (SELECT e.oid FROM pg_type e WHERE e.oid = t.typelem AND e.typarray = t.oid) AS element,
         r.rngsubtype AS subtype,
@@ -27,7 +27,8 @@ _TYPE = """
         ) AS fields,
         (SELECT extname FROM pg_depend JOIN pg_extension x ON x.oid = refobjid
          WHERE classid = 'pg_type'::regclass AND objid = t.oid AND deptype = 'e') AS extension
-    FROM pg_type t LEFT JOIN pg_range r ON r.rngtypid = t.oid WHERE t.oid = :oid"""
+    FROM unnest(CAST(:oids AS oid[]), CAST(:modifiers AS int[])) AS wanted(oid, modifier)
+    JOIN pg_type t ON t.oid = wanted.oid LEFT JOIN pg_range r ON r.rngtypid = t.oid"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,27 +89,33 @@ class Types:
         self._built_in: dict[tuple[int, int], PostgresType] = {}
 
     def get(self, oid: int, modifier: int) -> PostgresType:
-        if oid >= _FIRST_USER_OID:
-            return self._read(oid, modifier)
-        if (oid, modifier) not in self._built_in:
-            self._built_in[oid, modifier] = self._read(oid, modifier)
-        return self._built_in[oid, modifier]
+        return self.get_all([(oid, modifier)])[0]
 
-    def _read(self, oid: int, modifier: int) -> PostgresType:
-        (row,) = self._session.rows(_TYPE, {"oid": oid, "modifier": modifier})
+    def get_all(self, wanted: Sequence[tuple[int, int]]) -> list[PostgresType]:
+        """Read types by OID and modifier, in one query. Only built-in ones cannot change."""
+        known = dict(self._built_in)
+        if unknown := set(wanted) - known.keys():
+            oids, modifiers = map(list, zip(*unknown, strict=True))
+            for row in self._session.rows(_TYPES, {"oids": oids, "modifiers": modifiers}):
+                known[row.oid, row.modifier] = type_ = self._described(row)
+                if row.oid < _FIRST_USER_OID:
+                    self._built_in[row.oid, row.modifier] = type_
+        return [known[each] for each in wanted]
+
+    def _described(self, row: Any) -> PostgresType:
         if row.category == "d":
-            return replace(self.get(row.base, row.modifier), in_domain=True)
+            return replace(self.get(row.base, row.base_modifier), in_domain=True)
         other = PostgresType(
             dialect="postgres", sql=row.sql, kind=Kind.OTHER, name=row.name, loose=True
         )
         if row.element:
-            element = self.get(row.element, modifier)
+            element = self.get(row.element, row.modifier)
             array = replace(other, sql=f"{element.sql}[]", shape=f"{element.shape}[]")
             return replace(
                 array, labels=element.labels, element=element, in_domain=element.in_domain
             )
         if row.built_in:
-            return replace(other, built_in=True, **_traits(row.name, modifier))
+            return replace(other, built_in=True, **_traits(row.name, row.modifier))
         if row.extension:
             kind = Kind.TEXT if row.name == "citext" else Kind.OTHER
             shape = row.name + other.modifier
