@@ -99,7 +99,7 @@ def map_onto(table: Table, extract: Extract, blueprint: Blueprint, relation: Rel
                 f"{table.label}: {relation.name} has no column {wanted.name}. "
                 "Add it there, or use `rename` or `exclude`."
             )
-        if fault := _unsafe(wanted, column, in_key=wanted in blueprint.key):
+        if fault := _unsafe(wanted, column, blueprint):
             raise PermanentError(f"{table.label}: column {column.name} of {relation.name} {fault}")
         return column
 
@@ -121,7 +121,7 @@ def map_onto(table: Table, extract: Extract, blueprint: Blueprint, relation: Rel
     return mapping
 
 
-def _unsafe(wanted: Wanted, column: Column, *, in_key: bool) -> str | None:
+def _unsafe(wanted: Wanted, column: Column, blueprint: Blueprint) -> str | None:
     source, target = wanted.source.type, column.type
     if target.same_as(source):
         return None
@@ -130,35 +130,37 @@ def _unsafe(wanted: Wanted, column: Column, *, in_key: bool) -> str | None:
             f"is {target.sql}, which may alter the source's {source.sql} unseen. "
             "Give it the source's type, or accept that by naming its type under `types`."
         )
-    if not in_key:
+    if wanted not in blueprint.key or not (fault := _merges(source, target)):
         return None
-    text = source.kind is Kind.TEXT and target.kind is Kind.TEXT and bool(source.dialect)
-    if text and target.loose:
-        fault = "ignores letter case, accents or trailing blanks"
-    elif text and target.padded and not source.padded:
-        fault = "pads values with blanks"
-    elif _respells(source, target):
-        fault = "reads several spellings as one value"
-    elif target.kind is Kind.FLOAT and not target.holds(source) and source.kind is not Kind.FLOAT:
-        fault = "rounds numbers"
-    elif None not in (source.scale, target.scale) and (target.scale or 0) < min(
-        source.scale or 0, 6
-    ):
-        fault = "keeps fewer digits than the source"
-    else:
-        return None
+    if not blueprint.unique:
+        return (
+            f"is {target.sql} and {fault}, so it cannot help to find the rows of a table with no "
+            "key. Name its type under `types`, or declare a `key`."
+        )
     return (
         f"is {target.sql} and {fault}, so it could merge two keys. "
         "Give it a type and collation that tell all the source's keys apart."
     )
 
 
-def _respells(source: Type, target: Type) -> bool:
-    """Whether `y` and `yes`, or 1.5 and 1.50, could become one, with no converter to notice."""
-    if source.kind is target.kind:
-        return False
-    if source.kind not in _FREELY_SPELLED:
-        return target.kind is Kind.OTHER
-    if target.kind is Kind.DECIMAL:
-        return target.scale != 0
-    return target.kind not in (Kind.TEXT, Kind.BINARY, Kind.INTEGER, Kind.UUID)
+def _merges(source: Type, target: Type) -> str | None:
+    """Say how two values could become one, with no converter to notice."""
+    spelled = source.kind in _FREELY_SPELLED
+    text = spelled and target.kind is Kind.TEXT and bool(source.dialect)
+    if text and target.loose:
+        return "ignores letter case, accents or trailing blanks"
+    if text and target.padded and not source.padded:
+        return "pads values with blanks"
+    if target.kind is Kind.OTHER or (spelled and not _keeps_spelling(target)):
+        return "may read several spellings as one value"
+    if target.kind is Kind.FLOAT and not target.holds(source) and source.kind is not Kind.FLOAT:
+        return "rounds numbers"
+    if source.scale is not None and target.scale is not None:
+        return "keeps fewer digits than the source" if target.scale < min(source.scale, 6) else None
+    return None
+
+
+def _keeps_spelling(type_: Type) -> bool:
+    """Whether text is stored as it is or rejected, where `y` and `yes` would both be true."""
+    whole = type_.kind is Kind.DECIMAL and type_.scale == 0
+    return whole or type_.kind in (Kind.TEXT, Kind.BINARY, Kind.INTEGER, Kind.UUID)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from airflow_provider_repl.databases.catalog import Name, Relation
 from airflow_provider_repl.databases.extract import Extract, Keying
 from airflow_provider_repl.databases.mapping import Mapping
 from airflow_provider_repl.databases.registry import Capture
@@ -76,7 +77,7 @@ class Preparation:
         before, relation = state.fingerprint, destination.relation
         if relation is None:
             later = loading and before is None and self.may_load_directly
-            relation = shaping.create(target, state.target, self.blueprint, with_key=not later)
+            relation = self._create(state.target, with_key=not later)
         elif known := before or (state.resync and state.resync.fingerprint):
             relation = shaping.align(target, state.target, self.blueprint, known)
         mapping = map_onto(table, self.extract, self.blueprint, relation)
@@ -89,6 +90,17 @@ class Preparation:
         if mapping.layout != state.layout:
             target.definitions.renew_change_stage(mapping)
         return mapping
+
+    def _create(self, name: Name, *, with_key: bool) -> Relation:
+        relation = shaping.create(self.link.target, name, self.blueprint, with_key=with_key)
+        try:
+            map_onto(self.table, self.extract, self.blueprint, relation)
+        except PermanentError:
+            # It would be refused even after `types` is corrected. A shared one may be in use.
+            if self.share is None:
+                self.link.target.definitions.drop_table(name)
+            raise
+        return relation
 
     def _enrol(self, destination: Destination, *, adopt: bool) -> State:
         """Record that the table is ours before touching it."""

@@ -11,6 +11,7 @@ from airflow_provider_repl.databases.conversion import Converter, Unfit, convert
 from airflow_provider_repl.databases.copytext import Block, Row
 from airflow_provider_repl.databases.mapping import Mapping
 from airflow_provider_repl.databases.rows import stepped
+from airflow_provider_repl.databases.types import NUMBERS, Kind
 from airflow_provider_repl.errors import BadRow
 from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.replication.mappings import Blueprint
@@ -34,6 +35,8 @@ class Translator:
             source, target, in_key = wanted.source.type, column.type, wanted in blueprint.key
             # A CHAR's blanks come back as the padding that they were.
             returning = replace(target, padded=True) if source.padded else target
+            # As text, 7.0 is another key than 7: one that is rejected, under its own name.
+            verbatim = in_key and source.kind is Kind.TEXT and target.kind in NUMBERS
             self._fields.append(
                 _Field(
                     wanted.source.name,
@@ -42,7 +45,7 @@ class Translator:
                         source, target, key=in_key, rounding=bool(wanted.chosen), whole=whole
                     ),
                     converter(returning, source) if in_key else None,
-                    None if target.same_as(source) else normalizer(target),
+                    None if verbatim or target.same_as(source) else normalizer(target),
                 )
             )
         self._key = [blueprint.line.index(wanted) for wanted in blueprint.key]

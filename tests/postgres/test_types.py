@@ -234,12 +234,40 @@ def test_a_key_that_is_spelled_anew_but_stays_equal_arrives(typed):
         ("text", "jsonb"),
         ("text", "macaddr"),
         ("numeric(9, 4)", "money"),
+        ("text[]", "integer[]"),
+        ("interval day to second", "interval day"),
+        ("jsonb", "citext"),
     ],
 )
 def test_a_type_that_would_read_two_keys_as_one_is_refused(pg, source, target):
     pg.source.run(f"CREATE TABLE t (k {source} PRIMARY KEY)")
+    pg.target.run("CREATE EXTENSION citext")
     with pytest.raises(PermanentError, match="could merge two keys"):
         pg.install({"name": "t", "types": {"k": target}})
+    pg.install("t")  # the refusal has left no table in the way
+
+
+def test_a_keyless_table_is_told_how_to_keep_such_a_type(pg):
+    pg.source.run("CREATE TABLE t (n int, flag char)", "INSERT INTO t VALUES (1, 'Y'), (1, 'y')")
+    pg.target.run("CREATE TABLE t (n int, flag boolean)")
+    with pytest.raises(PermanentError, match=r"no key\. Name its type under `types`"):
+        pg.install("t")
+    pg.install({"name": "t", "types": {"flag": "boolean"}})
+    pg.source.run("DELETE FROM t WHERE flag = 'y'")
+    pg.drain()
+    assert pg.target.rows("t") == [(1, True)]
+
+
+def test_a_rejected_spelling_is_not_taken_for_its_twin(pg):
+    pg.source.run("CREATE TABLE t (k text PRIMARY KEY, v int)", "INSERT INTO t VALUES ('7', 1)")
+    pg.install({"name": "t", "types": {"k": "integer"}, "on_bad_row": "quarantine"})
+    pg.source.insert("t", ("7.0", 2))
+    pg.drain()
+    pg.source.run("UPDATE t SET v = 3 WHERE k = '7'")
+    pg.drain()
+    assert pg.target.rows("t") == [(7, 3)]
+    assert list(map(str, pg.verify().differences)) == ["missing (k=7.0): k"]
+    assert [each.key for each in pg.status().quarantined] == [{"k": "7.0"}]
 
 
 @pytest.mark.parametrize("twin", ["0.0", "-0", "00", " 0"])
