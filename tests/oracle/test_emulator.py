@@ -318,3 +318,19 @@ def test_reading_the_past_fails_on_demand(oracle, switch, code):
     assert oracle.run(*read) == []
     with fails_with(code):
         oracle.run(f"ALTER SESSION SET emulator_{switch}", *read)
+
+
+@emulator_only
+def test_the_dictionary_follows_changes_made_through_another_listener(oracle_server, oracle):
+    oracle.run("CREATE TABLE t (id NUMBER)")
+    this = f"WHERE owner = '{oracle.user}' AND table_name = 'T'"
+    columns = f"SELECT COUNT(*) FROM all_tab_cols {this}"
+    movement = f"SELECT row_movement FROM all_tables {this}"
+    with oracle_server.another_listener() as second, oracle.transaction() as run:
+        elsewhere = replace(oracle, dsn=second.dsn)
+        assert run(columns) == [(1,)]
+        elsewhere.run("ALTER TABLE t ADD v NUMBER")
+        assert run(columns) == [(2,)]
+        assert run(movement) == [("DISABLED",)]
+        elsewhere.run("ALTER TABLE t ENABLE ROW MOVEMENT")  # no DDL for PostgreSQL
+        assert run(movement) == [("ENABLED",)]

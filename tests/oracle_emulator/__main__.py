@@ -1,5 +1,6 @@
 """usage: python -m tests.oracle_emulator PORT POSTGRES_CONNINFO [23ai|12.1]"""
 
+import gc
 import logging
 import sys
 
@@ -11,6 +12,8 @@ from .backend import Backend, install
 def main(port, conninfo, presents="23ai"):
     logging.basicConfig(level="ERROR")
     install(conninfo, presents)
+    gc.freeze()
+    gc.set_threshold(20_000)
     serve(
         "127.0.0.1",
         int(port),

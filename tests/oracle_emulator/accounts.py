@@ -7,6 +7,14 @@ from .text import NAME, pattern, stored
 
 CREATE_USER = pattern(rf"CREATE USER ({NAME}) IDENTIFIED BY ({NAME})")
 DROP_USER = pattern(rf"DROP USER ({NAME}) CASCADE")
+RECORDS_OF_USER = (
+    "emulator.accounts WHERE name = %s",
+    "emulator.grants WHERE %s IN (table_schema, grantee)",
+    "sys.ora_sys_privs WHERE grantee = %s",
+)
+FORGET_DROPPED = """
+    DELETE FROM emulator.objects WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = id)
+        AND NOT EXISTS (SELECT FROM pg_trigger WHERE oid = id)"""
 
 
 class Accounts(Extension):
@@ -35,7 +43,9 @@ class Accounts(Extension):
             self.postgres(f"CREATE SCHEMA {user[1]}")
         elif user := DROP_USER.match(sql):
             self.postgres(f"SET LOCAL lock_timeout = '10s'; DROP SCHEMA {user[1]} CASCADE")
-            self.postgres("DELETE FROM emulator.accounts WHERE name = %s", (stored(user[1]),))
+            self.postgres(FORGET_DROPPED)
+            for records in RECORDS_OF_USER:
+                self.postgres(f"DELETE FROM {records}", (stored(user[1]),))
         else:
             return super().run(sql, binds)
         return Result()

@@ -4,6 +4,7 @@ import psycopg
 from seerdb.server.backends import postgres as mirror
 
 from .accounts import Accounts
+from .answers import WATCH_TABLES, Answers
 from .columns import Columns
 from .datetimes import Datetimes
 from .defaults import Defaults
@@ -58,6 +59,7 @@ class Backend(
     Policies,
     Grants,
     Speed,
+    Answers,
 ):
     """A statement passes through the extensions in this order; they install in the reverse."""
 
@@ -77,6 +79,8 @@ def install(conninfo, presents):
             for extension in reversed(Backend.__mro__):
                 if objects := vars(extension).get("objects"):
                     conn.execute(objects)
+            conn.execute(WATCH_TABLES)
+        conn.execute("ANALYZE")
 
 
 def _fit_debian_12():

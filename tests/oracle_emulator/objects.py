@@ -77,7 +77,7 @@ class Objects(Extension):
             UNION ALL
             SELECT owner, object_name, NULL, object_id::bigint, NULL, object_type, NULL, status,
                 NULL, NULL
-            FROM sys.all_objects WHERE object_type IN ('FUNCTION', 'PACKAGE');
+            FROM emulator.routines WHERE object_type IN ('FUNCTION', 'PACKAGE');
         CREATE VIEW public.all_errors AS
             SELECT upper(relnamespace::regnamespace::text) AS owner, sys.ora_name(tgname) AS name,
                 'TRIGGER'::text AS type, fault AS text, 'ERROR'::text AS attribute

@@ -1,6 +1,7 @@
 """Finding one's way in a statement without parsing it."""
 
 import re
+from functools import lru_cache
 
 NAME = r'(?:"[^"]+"|[\w$#]+)'
 QUALIFIED = rf"{NAME}(?:\.{NAME})?"
@@ -13,11 +14,13 @@ def pattern(regex):
     return re.compile(r"\s*" + regex.replace(" ", r"\s+"), re.IGNORECASE | re.DOTALL)
 
 
+@lru_cache(maxsize=500)
 def masked(sql):
     """The same text with literals, quoted names and comments blanked out, position for position."""
     return OPAQUE.sub(lambda found: ("_" if found[0][0] in "'\"" else " ") * len(found[0]), sql)
 
 
+@lru_cache(maxsize=500)
 def outline(sql):
     """`masked`, with all that stands between parentheses blanked out too."""
     depth, characters = 0, []
