@@ -1,5 +1,6 @@
 """Databases for every test. A server starts when a test first asks for it."""
 
+import gc
 import signal
 from contextlib import ExitStack
 
@@ -30,6 +31,12 @@ def pytest_generate_tests(metafunc):
             for each in pairs
         ],
     )
+
+
+def pytest_collection_finish():
+    """What is imported by now stays, so spare the collector from walking Airflow over and over."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.util import find_spec
 from signal import SIGKILL
 
@@ -14,6 +15,7 @@ import pytest
 from airflow_provider_repl.demo.conda import conda_programs
 from airflow_provider_repl.demo.processes import LOOPBACK, Daemon, DemoError, free_port, wait_until
 from tests.support.database import Database, unavailable
+from tests.support.memory import started_in_memory
 
 
 @dataclass(frozen=True)
@@ -147,17 +149,17 @@ def mariadb_program():
 
 
 @pytest.fixture(scope="session")
-def mariadb_server(tmp_path_factory):
-    with MariaDbServer(mariadb_program(), tmp_path_factory.mktemp("mariadb")) as server:
+def mariadb_server():
+    with started_in_memory(partial(MariaDbServer, mariadb_program())) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def mysql_server(tmp_path_factory):
+def mysql_server():
     _require_driver()
     try:
         program = conda_programs("mysql-server") / "mysqld"
     except DemoError as error:
         unavailable(str(error))
-    with MySqlServer(program, tmp_path_factory.mktemp("mysql")) as server:
+    with started_in_memory(partial(MySqlServer, program)) as server:
         yield server

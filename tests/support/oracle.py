@@ -22,6 +22,7 @@ from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.demo.postgres import PostgresServer, installed_version
 from airflow_provider_repl.demo.processes import LOOPBACK, Daemon, free_port, wait_until
 from tests.support.database import Database, unavailable
+from tests.support.memory import started_in_memory
 from tests.support.oracle_audit import PROGRAM, Audit
 
 REAL_ORACLE = os.environ.get("REPL_TEST_ORACLE")
@@ -29,6 +30,9 @@ OWNER_PRIVILEGES = (
     "CREATE SESSION, CREATE TABLE, CREATE SEQUENCE, CREATE TRIGGER, CREATE VIEW, "
     "UNLIMITED TABLESPACE, EXEMPT REDACTION POLICY"
 )
+
+# Every test leaves dead rows in the catalogs, which the dictionary's views read from end to end.
+STORAGE = {"autovacuum_naptime": "10s", "full_page_writes": "off"}
 
 QUICK_BEHAVIOUR = {"test_drain.py", "test_history.py"}
 
@@ -147,9 +151,8 @@ def oracle_server(tmp_path_factory):
         return
     directory = tmp_path_factory.mktemp("oracle")
     with ExitStack() as stack:
-        storage = stack.enter_context(
-            PostgresServer(directory / "data", version=installed_version())
-        )
+        storage_in = partial(PostgresServer, settings=STORAGE, version=installed_version())
+        storage = stack.enter_context(started_in_memory(storage_in))
         require_extensions(storage)
         audit = Audit(tmp_path_factory)
         listener = stack.enter_context(Listener(storage.conninfo(), directory, audit.journal))

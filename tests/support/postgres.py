@@ -7,7 +7,7 @@ that is about one version asks for it: `new_database("postgres", version=18)`.
 import secrets
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import psycopg
 import pytest
@@ -21,6 +21,7 @@ from airflow_provider_repl.demo.postgres import (
 )
 from airflow_provider_repl.demo.processes import DemoError
 from tests.support.database import Database, unavailable
+from tests.support.memory import started_in_memory
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class TestServer(PostgresServer):
     @contextmanager
     def database(self):
         admin, name = PostgresDatabase(self), f"test_{secrets.token_hex(5)}"
-        admin.autocommit(f"CREATE DATABASE {name}")
+        quickly = "STRATEGY FILE_COPY" if self.version >= 15 else ""
+        admin.autocommit(f"CREATE DATABASE {name} {quickly}")
         yield PostgresDatabase(self, name)
         admin.autocommit(f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -76,18 +78,18 @@ def pytest_report_header():
 
 
 @pytest.fixture(scope="session")
-def postgres_servers(tmp_path_factory):
+def postgres_servers():
     """Give a function that returns the shared server of a major version."""
     settings = {"max_connections": 200, "full_page_writes": "off"}
 
     @cache
     def server(version):
-        folder = tmp_path_factory.mktemp(f"postgres{version}-")
         try:
             program("postgres", version)
         except DemoError as error:
             unavailable(str(error))
-        return stack.enter_context(TestServer(folder, settings, version=version))
+        server_in = partial(TestServer, settings=settings, version=version)
+        return stack.enter_context(started_in_memory(server_in))
 
     with ExitStack() as stack:
         yield server
