@@ -13,6 +13,7 @@ from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import runs, tokens
 from airflow_provider_repl.replication.table.diagnose import Diagnosis, TargetSide, diagnose
+from airflow_provider_repl.replication.table.fingerprints import wants_indexes
 from airflow_provider_repl.replication.table.quarantine import Quarantine
 from airflow_provider_repl.replication.table.replica import Replica, rules_for
 from airflow_provider_repl.rows.batch import RowBatch
@@ -109,6 +110,7 @@ class Feed:
         stale = state.stale_columns_given(replica.fingerprint)
         state.stale_columns = [name for name in stale if mapping.relation.column(name)]
         state.label, state.layout = self.table.label, mapping.layout
+        state.cleanup.indexes |= wants_indexes(self.table, state.fingerprint)
         state.fingerprint = replica.fingerprint
 
         state.log_complete_since = self.log_complete_since()

@@ -11,9 +11,11 @@ from airflow_provider_repl.model.facts import Fact, Facts, split, what_happened
 from airflow_provider_repl.model.formats import options_in_format_1
 from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import ColumnPrint, Fingerprint
+from airflow_provider_repl.pipeline import Table
 
 _OUTDATED = "its triggers were made for other columns or options"
-_SHAPING_OPTIONS = {"where", "owns", "mode", "deletes", "on_nul", "copy_indexes"}
+_INDEXES = "copy_indexes"
+_SHAPING_OPTIONS = {"where", "owns", "mode", "deletes", "on_nul", _INDEXES}
 _SIDE_EFFECTS = ("triggers_outdated", Fact.STORAGE, Fact.COLUMNS, Fact.LABELS)
 """Gaps that a change of the table's columns explains."""
 
@@ -50,14 +52,13 @@ def inspect(source: Source, extract: Extract, capture: Capture) -> tuple[Facts, 
 
 def take(plan: TablePlan, generation: str, facts: Facts) -> Fingerprint:
     extract, keyed = plan.extract, plan.mode.unique and not plan.mode.audit
-    options = plan.table.model_dump(mode="json", include=_SHAPING_OPTIONS, exclude_defaults=True)
     return Fingerprint(
         generation=generation,
         facts=facts,
         key=sorted(column.name for column in extract.key) if keyed else [],
         columns=plan.column_prints,
         excluded=[c.name for c in extract.relation.columns if c not in extract.columns],
-        options={name: digest(value) for name, value in options.items()},
+        options=_options(plan.table),
         history=extract.history,
         origin=plan.origin_values,
     )
@@ -73,7 +74,9 @@ def judge(
     if gap := _gap(source, extract, before, now, defect):
         expected = reshaped and gap.code in _SIDE_EFFECTS
         return replace(gap, change=Change.RELOAD) if expected else gap
-    same_options = before.options in (now.options, options_in_format_1(table))
+    same_options = before.options == now.options or any(
+        before.options in _stored_options(table, indexes=each) for each in (False, True)
+    )
     if not same_options or before.origin != now.origin or is_remapped(before, now.columns):
         return EDITED
     if refilled := _refilled(extract, before, now):
@@ -82,6 +85,23 @@ def judge(
     if reshaped:
         return Verdict(Change.RESHAPE, "columns_changed", "its columns have changed")
     return None
+
+
+def wants_indexes(table: Table, before: Fingerprint | None) -> bool:
+    """Whether `copy_indexes` has been switched on. That changes no row, so it needs no copy."""
+    was_on = before and before.options in _stored_options(table, indexes=True)
+    return table.copy_indexes and not was_on
+
+
+def _options(table: Table) -> dict[str, str]:
+    options = table.model_dump(mode="json", include=_SHAPING_OPTIONS, exclude_defaults=True)
+    return {name: digest(value) for name, value in options.items()}
+
+
+def _stored_options(table: Table, *, indexes: bool) -> list[dict[str, str]]:
+    """The table's options as each format stores them, with `copy_indexes` on or off."""
+    table = table.model_copy(update={_INDEXES: indexes})
+    return [_options(table), options_in_format_1(table)]
 
 
 def is_remapped(before: Fingerprint, columns: dict[str, ColumnPrint]) -> bool:
