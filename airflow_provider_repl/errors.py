@@ -88,3 +88,10 @@ class Paused(PermanentError):
 
     def __init__(self, table: str, why: str) -> None:
         super().__init__(f"{table}: capture is paused ({why}). Run `airflow-repl resume`.")
+
+
+def no_room(cause: str | None) -> TransientError:
+    return TransientError(
+        f"The worker cannot write a temporary file: {cause}. "
+        "Free some space, or point TMPDIR elsewhere."
+    )

@@ -14,7 +14,7 @@ BATCH_BYTES = 1 << 20
 _LAST_IS_NULL = b"\t\\N\n"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RowBatch:
     """Some rows, each value spelled as `types.Kind` describes.
 
@@ -72,6 +72,14 @@ class RowBatch:
         """Whether any row's last field holds a value."""
         return self.text.count(_LAST_IS_NULL) < len(self)
 
+    def blocks(self) -> Iterator[bytes]:
+        """The text, in pieces that are small enough to copy."""
+        yield self.text
+
+    def outlines(self) -> list[list[str | None]]:
+        """The rows, for a look at their keys. A value of over a megabyte may show as NULL."""
+        return self.rows()
+
     def rows(self) -> list[list[str | None]]:
         return copytext.decode(self.text)
 
@@ -81,6 +89,10 @@ class RowBatch:
 
     def first(self) -> Row:
         return copytext.decode(self.text[: self.text.index(b"\n") + 1])[0]
+
+    def outline(self) -> Row:
+        """The first of `outlines`."""
+        return self.first()
 
     def halves(self) -> "tuple[RowBatch, RowBatch] | None":
         """Cut it in two, near the middle. None if it has only one row."""

@@ -4,6 +4,7 @@ Between two PostgreSQL servers, lines pass through unread. Every other database
 spells its values as `types.Kind` describes.
 """
 
+import codecs
 import re
 from collections.abc import Iterable, Sequence
 
@@ -42,6 +43,19 @@ def decode_columns(text: bytes) -> list[Values]:
     return [_unescaped(fields[place::width]) for place in range(width)]
 
 
+def decode_field(blocks: Iterable[bytes]) -> str | None:
+    """Decode one field that comes in pieces, in no more than twice its size."""
+    parts, rest = [], ""
+    for piece in codecs.iterdecode(blocks, "utf-8", "surrogatepass"):
+        text = rest + piece
+        if text == _NULL and not any(parts):
+            return None
+        whole = len(text) - (len(text) - len(text.rstrip("\\"))) % 2  # no escape is cut in two
+        parts.append(_ESCAPE.sub(_unescaped_match, text[:whole]))
+        rest = text[whole:]
+    return "".join(parts)
+
+
 def with_octal_bytes(text: str) -> str:
     """Spell each undecodable byte as both COPY and an E'' string read it."""
     return UNDECODABLE.sub(lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", text)
@@ -69,4 +83,8 @@ def _escape(value: str) -> str:
 def _unescape(field: str) -> str | None:
     if field == _NULL:
         return None
-    return _ESCAPE.sub(lambda match: _LETTERS.get(match[1], match[1]), field)
+    return _ESCAPE.sub(_unescaped_match, field)
+
+
+def _unescaped_match(escape: re.Match[str]) -> str:
+    return _LETTERS.get(escape[1], escape[1])

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import ClassVar, NamedTuple, Self
 
+from airflow_provider_repl.errors import no_room
 from airflow_provider_repl.model.catalog import Row
-from airflow_provider_repl.rows.spool import no_room
 
 
 def hash_row(row: Row) -> bytes:

@@ -6,8 +6,9 @@ from tempfile import SpooledTemporaryFile
 from threading import Lock
 from typing import IO
 
-from airflow_provider_repl.errors import TransientError
+from airflow_provider_repl.errors import no_room
 from airflow_provider_repl.rows.batch import BATCH_BYTES, RowBatch
+from airflow_provider_repl.rows.long_row import LONG_BYTES, LongRow
 
 
 class Spool:
@@ -37,7 +38,8 @@ class Spool:
         with self._turn:
             try:
                 self._file.seek(self._end)
-                self._file.write(batch.text)
+                for block in batch.blocks():
+                    self._file.write(block)
                 self._file.flush()
             except OSError as error:
                 raise no_room(error.strerror) from None
@@ -54,7 +56,16 @@ class Spool:
         with self._turn:
             self._file.seek(offset)
             text = self._file.read(size)
-            return RowBatch(text if text.endswith(b"\n") else text + self._file.readline())
+            if not text.endswith(b"\n"):
+                text += self._file.readline(LONG_BYTES)
+            if not text or b"\n" in text:
+                return RowBatch(text[: text.rfind(b"\n") + 1])
+            return LongRow(self._rest_of_line(text))
+
+    def _rest_of_line(self, block: bytes) -> Iterator[bytes]:
+        yield block
+        while block and not block.endswith(b"\n"):
+            yield (block := self._file.readline(BATCH_BYTES))
 
 
 @contextmanager
@@ -68,10 +79,3 @@ def spooled(batches: Iterable[RowBatch] = ()) -> Iterator[Spool]:
     finally:
         with suppress(OSError):  # closing tries a failed write again
             file.close()
-
-
-def no_room(cause: str | None) -> TransientError:
-    return TransientError(
-        f"The worker cannot write a temporary file: {cause}. "
-        "Free some space, or point TMPDIR elsewhere."
-    )

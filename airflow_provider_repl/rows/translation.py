@@ -16,6 +16,7 @@ from airflow_provider_repl.rows.comparison import normalizer
 from airflow_provider_repl.rows.conversion import Converter, Unfit, converter
 from airflow_provider_repl.rows.copytext import UNDECODABLE
 from airflow_provider_repl.rows.fetching import stepped
+from airflow_provider_repl.rows.long_row import MOST_BYTES, LongRow
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,23 @@ class Translator:
     ) -> Iterator[RowBatch]:
         """Convert lines, calling `reject` with the target's key of each that does not fit."""
         for batch in filter(None, batches):
-            yield self._by_column(batch) or self._by_row(batch, reject)
+            if isinstance(batch, LongRow):
+                yield self._long(batch, reject)
+            else:
+                yield self._by_column(batch) or self._by_row(batch, reject)
+
+    def _long(self, row: LongRow, reject: Callable[[Row, BadRow], None]) -> RowBatch:
+        """Leave the row's long values in their file, unless they are to be converted."""
+        outline, sizes = row.outline(), row.field_sizes
+        if row.size > MOST_BYTES:
+            reason = f"the row has {row.size:,} bytes as text, and the limit is {MOST_BYTES:,}"
+            error = BadRow(reason, column=self._fields[sizes.index(max(sizes))].name)
+            reject(self.target_key(self.key(outline)), error)
+            return RowBatch()
+        if row.has_nul or row.has_undecodable or any(row.is_long(n) for n, _ in self._converted):
+            return self._by_row(row, reject)
+        converted = self._by_row(RowBatch.of([outline]), reject)
+        return converted and row.with_outline(converted.first())
 
     def _by_column(self, batch: RowBatch) -> RowBatch | None:
         """The quick way, for lines that all fit."""

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from airflow_provider_repl.databases.oracle import reading
 from airflow_provider_repl.errors import BadRow, PermanentError, TransientError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.replication import install
@@ -171,3 +172,13 @@ def test_large_lobs_pass_through_a_drain_and_a_history(pair):
     pair.drain()
     rows = [(key, doc, bytes(scan)) for key, doc, scan in pair.target.rows("t", "id, doc, scan")]
     assert rows == pair.source.rows("t")
+
+
+def test_a_long_row_takes_its_lobs_through_a_file(oracle, new_pair, monkeypatch):
+    monkeypatch.setattr(reading, "LONG_BYTES", 5000)
+    oracle.run("CREATE TABLE t (id NUMBER(9) PRIMARY KEY, c CLOB, b BLOB, n NUMBER(5, 2))")
+    rows = [(1, "é\t\\" * 2000, b"\0\xff" * 2000, Decimal("0.50")), (2, "short", None, None)]
+    oracle.insert("t", *rows)
+    pair = new_pair(oracle, "postgres")
+    pair.install("t")
+    assert pair.target.rows("t") == rows

@@ -10,6 +10,7 @@ from airflow_provider_repl.databases.oracle.values import codec
 from airflow_provider_repl.model.catalog import Column
 from airflow_provider_repl.rows.batch import BATCH_BYTES, RowBatch
 from airflow_provider_repl.rows.fetching import as_text
+from airflow_provider_repl.rows.long_row import LONG_BYTES, LongRow
 
 _FETCH_BYTES = 8 * BATCH_BYTES
 _MOST_ROWS = 5000
@@ -54,10 +55,9 @@ class RowFetcher:
         cursor.execute(sql, binds)
         has_lobs = any(column.type.large for column in self._columns)
         while rows := cursor.fetchmany():
-            for batch in self._with_lobs_read(rows) if has_lobs else [rows]:
-                yield self._encode(batch)
+            yield from self._with_lobs_read(rows) if has_lobs else [self._encode(rows)]
 
-    def _with_lobs_read(self, rows: list[Any]) -> Iterator[list[Any]]:
+    def _with_lobs_read(self, rows: list[Any]) -> Iterator[RowBatch]:
         batch, size = [], 0
         for fetched in rows:
             row = list(fetched[: len(self._columns)])
@@ -65,13 +65,24 @@ class RowFetcher:
                 if isinstance(value, oracledb.LOB):
                     short = fetched[self._inline[place]] if place in self._inline else None
                     row[place] = short or value.read()
-                    size += len(row[place])
+            row_size = sum(len(value) for value in row if isinstance(value, str | bytes))
+            if row_size >= LONG_BYTES:
+                yield self._long_row(row)
+                continue
             batch.append(row)
-            if size >= BATCH_BYTES:
-                yield batch
+            if (size := size + row_size) >= BATCH_BYTES:
+                yield self._encode(batch)
                 batch, size = [], 0
         if batch:
-            yield batch
+            yield self._encode(batch)
+
+    def _long_row(self, row: list[Any]) -> LongRow:
+        return LongRow.of_values(
+            [
+                each.text(value) if each.text and not isinstance(value, bytes | None) else value
+                for each, value in zip(self._codecs, row, strict=True)
+            ]
+        )
 
     def _encode(self, rows: list[Any]) -> RowBatch:
         columns = as_text(rows, [each.text for each in self._codecs])

@@ -7,7 +7,8 @@ from types import MappingProxyType
 from typing import Any
 
 import psycopg
-from psycopg import sql
+import sqlalchemy as sa
+from psycopg import generators, sql
 
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.catalog import Catalog
@@ -62,6 +63,20 @@ _SETTINGS = SPELLING | {
 
 def milliseconds(duration: timedelta) -> str:
     return str(max(1, round(duration.total_seconds() * 1000)))
+
+
+class _Savepoint:
+    """Ends even when it is rolled back. SQLAlchemy's stays open then, and keeps a lock."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self._run = connection.exec_driver_sql
+        self._run("SAVEPOINT repl")
+
+    def commit(self) -> None:
+        self._run("RELEASE repl")
+
+    def rollback(self) -> None:
+        self._run("ROLLBACK TO repl; RELEASE repl")
 
 
 class PostgresSession(WatchedSession):
@@ -150,6 +165,11 @@ class PostgresSession(WatchedSession):
                 self.execute(f"{isolation};{self._spelled(self._settings)}")
             yield
 
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        with self._ending(lambda: _Savepoint(self.connection)):
+            yield
+
     def another(self) -> "PostgresSession":
         return PostgresSession(self._endpoint, self.timeouts, self.lock_wait)
 
@@ -173,4 +193,7 @@ class PostgresSession(WatchedSession):
         statement = f"{COPY_IN} {self.quote(table)} ({columns}) FROM STDIN".encode()
         with self.transaction(), self.errors(), self.driver.cursor().copy(statement) as copy:
             for batch in batches:
-                copy.write(batch.escaped)
+                for block in [batch.escaped] if batch.has_undecodable else batch.blocks():
+                    copy.write(block)
+                    # Else libpq would hold all that the server has not taken yet.
+                    self.driver.wait(generators.send(self.driver.pgconn))

@@ -66,7 +66,7 @@ class Pieces:
         last = session.scalar(
             f"SELECT MAX({session.reference(key)}) FROM {session.quote(mapping.table)}"
         )
-        if last is not None and int(piece.first()[mapping.columns.index(key)] or 0) <= last:
+        if last is not None and int(piece.outline()[mapping.columns.index(key)] or 0) <= last:
             return False
         try:
             with session.savepoint():

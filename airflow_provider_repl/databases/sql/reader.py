@@ -71,9 +71,17 @@ class SqlReader(Reader):
         return int(session.scalar(query, binds))
 
     def has_rows(self, table: Name, conditions: Sequence[Condition]) -> bool:
-        session, binds = self.session, Binds()
-        where = f"{session.syntax.where(conditions, binds)} {session.syntax.one_row()}"
-        return bool(session.rows(f"SELECT 1 FROM {self.rows_in(table)} WHERE {where}", binds))
+        binds: Binds = {}
+        return bool(self.session.rows(self.any_row(table, conditions, binds), binds))
+
+    def any_row(self, table: Name, conditions: Sequence[Condition], binds: Binds) -> str:
+        """Spell a query that gives one row if any meets the conditions."""
+        syntax = self.session.syntax
+        where = f"{syntax.where(conditions, binds)} {self._quickest_order(table, conditions)}"
+        return f"SELECT 1 FROM {self.rows_in(table)} WHERE {where} {syntax.one_row()}"
+
+    def _quickest_order(self, table: Name, conditions: Sequence[Condition]) -> str:
+        return ""
 
     def try_reading(
         self, table: Name, columns: Sequence[Column], conditions: Sequence[Condition] = ()
