@@ -196,9 +196,12 @@ class _Applier:
 
         def attempt(batch: RowBatch) -> None:
             nonlocal count
+            # Not under the savepoint: undoing that would bring back all that the stage had held,
+            # and on PostgreSQL leave a dead catalog row for every later attempt to step over.
             target.clear(scratch)
             target.load(scratch.table, columns, [batch])
-            count += step(scratch)
+            with self.session.savepoint():
+                count += step(scratch)
 
         read = self.session.reader.read
         with (

@@ -25,11 +25,15 @@ class Sieve:
     def load(self, table: Name, columns: Sequence[Column], batches: Spool | list[RowBatch]) -> int:
         """Insert every row that the columns accept, and count the others."""
         target, rejected = self._target, 0
-        try:
+
+        def attempt(some: Iterable[RowBatch]) -> None:
             with target.session.savepoint():
-                target.load(table, columns, batches)
+                target.load(table, columns, some)
+
+        try:
+            attempt(batches)
         except BadRow:
-            for row, error in self.sift(batches, lambda b: target.load(table, columns, [b])):
+            for row, error in self.sift(batches, lambda batch: attempt([batch])):
                 self.reject(row, error)
                 rejected += 1
         return rejected
@@ -37,11 +41,10 @@ class Sieve:
     def sift(
         self, batches: Iterable[RowBatch], attempt: Callable[[RowBatch], object]
     ) -> Iterator[tuple[RowBatch, BadRow]]:
-        """Attempt all rows, and yield those that fail alone."""
+        """Attempt all rows, and yield those that fail alone. A failed attempt must undo itself."""
         for batch in batches:
             try:
-                with self._target.session.savepoint():
-                    attempt(batch)
+                attempt(batch)
             except BadRow as error:
                 if halves := batch.halves():
                     yield from self.sift(halves, attempt)
