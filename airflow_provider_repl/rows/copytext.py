@@ -45,7 +45,8 @@ def decode_columns(text: bytes) -> list[Values]:
 
 def decode_field(blocks: Iterable[bytes]) -> str | None:
     """Decode one field that comes in pieces, in no more than twice its size."""
-    parts, rest = [], ""
+    parts: list[str] = []
+    rest = ""
     for piece in codecs.iterdecode(blocks, "utf-8", "surrogatepass"):
         text = rest + piece
         if text == _NULL and not any(parts):

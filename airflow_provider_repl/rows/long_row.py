@@ -62,7 +62,7 @@ class LongRow(RowBatch):
             yield b"\t" if place < len(self._fields) else b"\n"
 
     @property
-    def text(self) -> bytes:  # type: ignore[override]
+    def text(self) -> bytes:
         return b"".join(self.blocks())
 
     def __len__(self) -> int:
