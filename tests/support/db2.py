@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from airflow_provider_repl.databases import Endpoint
-from airflow_provider_repl.demo.processes import Daemon, free_port, wait_until
+from airflow_provider_repl.demo.processes import Daemon, wait_until
 from tests.support import db2_h2
 from tests.support.database import Database, unavailable
 from tests.support.db2_rules import Rules
@@ -115,14 +115,15 @@ def h2(tmp_path_factory):
         unavailable("The extra `db2` is not installed.")
     if not Path(db2_h2.JAR).exists() or not shutil.which("java"):
         unavailable("H2 is not installed.")
-    port, secret = free_port(), secrets.token_hex(8)
-    command = [sys.executable, "-P", db2_h2.__file__, str(port), secret]
-    daemon = Daemon(command, tmp_path_factory.mktemp("h2") / "h2.log")
-    bridge = db2_h2.Bridge(port, secret)
+    folder = tmp_path_factory.mktemp("h2")
+    socket, secret = str(folder / "socket"), secrets.token_hex(8)
+    command = [sys.executable, "-P", db2_h2.__file__, socket, secret]
+    daemon = Daemon(command, folder / "h2.log")
+    bridge = db2_h2.Bridge(socket, secret)
 
     def connected():
         daemon.check()
-        with suppress(ConnectionRefusedError):
+        with suppress(ConnectionRefusedError, FileNotFoundError):
             bridge.connect()
             return True
         return False

@@ -67,8 +67,10 @@ def _read(result):
 
 
 class Bridge(BaseManager):
-    def __init__(self, port, secret):
-        super().__init__(("127.0.0.1", port), secret.encode())
+    """On a Unix socket: over TCP, each new connection would stall on Nagle's algorithm."""
+
+    def __init__(self, socket, secret):
+        super().__init__(socket, secret.encode())
 
 
 Bridge.register("open", Jdbc)
@@ -78,4 +80,4 @@ if __name__ == "__main__":
 
     options = ("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
     jpype.startJVM(*options, classpath=[JAR], convertStrings=True, interrupt=False)
-    Bridge(int(sys.argv[1]), sys.argv[2]).get_server().serve_forever()
+    Bridge(sys.argv[1], sys.argv[2]).get_server().serve_forever()
