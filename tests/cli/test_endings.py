@@ -100,7 +100,7 @@ def test_an_interrupted_copy_lets_go_and_resumes(repl, signal):
     repl("install shop.yaml --no-load")
     repl.target.run(
         """CREATE TRIGGER gate BEFORE UPDATE ON repl_chunks
-            FOR EACH ROW EXECUTE FUNCTION public.gate()""",
+            FOR EACH ROW WHEN (NEW.row_count IS NOT NULL) EXECUTE FUNCTION public.gate()""",
         "ALTER TABLE repl_chunks ENABLE ALWAYS TRIGGER gate",
     )
 
