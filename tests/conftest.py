@@ -8,29 +8,18 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = ["tests.support.postgres", "tests.support.oracle", "tests.support.mysql"]
-pytest_plugins += ["tests.support.db2"]
+pytest_plugins += ["tests.support.db2", "tests.support.selection", "tests.support.order"]
 
 SOURCES = ["postgres", "oracle"]
 TARGETS = ["postgres", "oracle", "mariadb", "mysql", "db2"]
-QUICK_PAIRS = {("postgres", "postgres"), ("oracle", "postgres"), ("postgres", "mariadb")}
 
 
 def pytest_generate_tests(metafunc):
     """A test that takes `pair` runs for each source and target, or those that `only` names."""
-    if "kinds" not in metafunc.fixturenames:
-        return
-    only = {"sources": SOURCES, "targets": TARGETS}
-    for mark in reversed(list(metafunc.definition.iter_markers("only"))):
-        only |= mark.kwargs
-    pairs = [(source, target) for source in only["sources"] for target in only["targets"]]
-    quick = QUICK_PAIRS.intersection(pairs) or pairs[:1]
-    metafunc.parametrize(
-        "kinds",
-        [
-            pytest.param(each, id="-".join(each), marks=() if each in quick else pytest.mark.slow)
-            for each in pairs
-        ],
-    )
+    from tests.support.selection import pairs_of
+
+    if "kinds" in metafunc.fixturenames:
+        metafunc.parametrize("kinds", list(pairs_of(metafunc.definition, SOURCES, TARGETS)))
 
 
 def pytest_collection_finish():

@@ -15,7 +15,7 @@ permissions:
 
 env:
   # With CI=true, scripts/test insists on Chromium and the emulators, which these jobs do not need.
-  TEST: env CI=false scripts/test --all -ra
+  TEST: env CI=false scripts/test --every-pair -ra
 
 jobs:
   oracle:

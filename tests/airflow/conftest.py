@@ -11,12 +11,12 @@ from tests.airflow.deployment import Deployment
 MAX_MAP_LENGTH = 4
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def dags_folder(tmp_path_factory):
     return tmp_path_factory.mktemp("dags")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def airflow(tmp_path_factory, dags_folder):
     settings = {
         "AIRFLOW__CORE__MAX_MAP_LENGTH": str(MAX_MAP_LENGTH),

@@ -32,6 +32,7 @@ def test_it_passes_on_the_emulated_db2(pair):
 
 @pytest.mark.slow
 @pytest.mark.only(targets=["postgres", "oracle", "mariadb", "mysql"])
+@pytest.mark.keep_pairs("oracle-oracle", "oracle-mysql")
 def test_it_passes_between_any_two_databases(any_repl, pair):
     found = results(any_repl(SELFTEST))
     assert len(found) > 35

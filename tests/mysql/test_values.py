@@ -60,6 +60,7 @@ def test_every_kind_of_key_finds_its_row(pair):
 
 
 @pytest.mark.only(sources=["postgres", "oracle"])
+@pytest.mark.keep_pairs("oracle-mariadb", "oracle-mysql")
 def test_digits_are_kept_or_the_row_is_named_unless_a_type_was_chosen(pair):
     number = {"postgres": "numeric", "oracle": "NUMBER"}[pair.source.dialect]
     pair.source.run(f"CREATE TABLE t (id numeric(19) PRIMARY KEY, n {number})")

@@ -161,15 +161,11 @@ def oracle_server(tmp_path_factory):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The emulator is slow, so a quick run takes only the core of the behaviour suite to it.
-
-    The grammar comes last, to see the statements of every other test.
-    """
+    """The emulator is slow, so a quick run takes only the core of the behaviour suite to it."""
     for item in items:
         shared = item.path.parent.name == "behaviour" and item.path.name not in QUICK_BEHAVIOUR
         if shared and "[oracle-" in item.name:
             item.add_marker(pytest.mark.slow)
-    items.sort(key=lambda item: item.path.name == "test_grammar.py")
 
 
 @pytest.fixture
