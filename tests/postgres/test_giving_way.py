@@ -1,12 +1,18 @@
 """However long we need our locks on the source, nobody waits for them for long."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
 
 from airflow_provider_repl.databases.sql.transaction import SqlTransaction
+from airflow_provider_repl.demo.processes import wait_until
 from airflow_provider_repl.errors import LockTimeout
+from airflow_provider_repl.replication.backfill import backfill
+from airflow_provider_repl.replication.check import check
 from airflow_provider_repl.replication.drain.feed import Feed
+from airflow_provider_repl.replication.install import removal
+from airflow_provider_repl.replication.table.extracts import read_extract
 from tests.support.interruptions import before
 from tests.support.pgbouncer import pooled
 
@@ -16,7 +22,7 @@ GAVE_WAY = "erp: we gave way to a session that had waited"
 
 def application(database, statement):
     """An action that fails if our locks outlast it. They would be ours for two minutes."""
-    return lambda: database.run("SET lock_timeout = '30s'", statement)
+    return lambda: database.run("SET lock_timeout = '20s'", statement)
 
 
 @pytest.fixture
@@ -87,3 +93,49 @@ def test_an_archive_gives_way_to_a_writer_while_the_target_is_slow_to_commit(tab
     table.archive()
     assert table.target.rows("t") == [(1, "late")]
     assert table.source.rows("t") == [(2, "two")]
+
+
+QUEUED = "SELECT 1 FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND NOT granted"
+SCANS = {
+    "backfill": lambda pair: backfill(pair.link, pair.table(), "v", "a", "z"),
+    "declared key": lambda pair: check(pair.link, pair.pipeline.tables, scan=True),
+    "new partition": lambda pair: pair.link.source.inspector.gap(
+        read_extract(pair.link, pair.table()), {}, {"partition_changed:0": ""}
+    ),
+    "dry run": lambda pair: pair.archive(dry_run=True),
+}
+
+
+@pytest.mark.parametrize("scan", SCANS)
+def test_a_scan_gives_way_to_a_migration_and_the_writer_behind_it(pg, scan):
+    source = pg.source
+    source.run(
+        "CREATE TABLE t (id integer, v text); CREATE TABLE old (LIKE t)",
+        "CREATE TABLE delay (s integer)",
+        """CREATE FUNCTION slowly() RETURNS boolean LANGUAGE sql
+           AS 'SELECT count(pg_sleep(s)) >= 0 FROM delay'""",
+        "INSERT INTO t VALUES (1, 'one'); INSERT INTO old DEFAULT VALUES",
+    )
+    archive = [{"name": "old", "move_where": "slowly()"}]
+    pg.install({"name": "t", "key": ["id"], "where": "slowly()"}, archive=archive, timeouts=BRIEF)
+    source.run("INSERT INTO delay VALUES (30)")
+    table = "old" if scan == "dry run" else "t"
+    sleeping = """
+        SELECT 1 FROM pg_stat_activity
+        WHERE wait_event = 'PgSleep' AND datname = current_database()"""
+    with ThreadPoolExecutor(2) as pool:
+        scanning = pool.submit(SCANS[scan], pg)
+        wait_until(lambda: scanning.done() or source.run(sleeping), "the scan")
+        migration = pool.submit(application(source, f"ALTER TABLE {table} ADD n integer"))
+        wait_until(lambda: migration.done() or source.run(QUEUED), "the migration")
+        application(source, f"DELETE FROM {table}")()
+        migration.result()
+        with pytest.raises(LockTimeout, match=GAVE_WAY):
+            scanning.result()
+
+
+def test_a_careful_uninstall_gives_way_while_it_checks_and_then_tries_again(group):
+    group.drain()
+    with before(removal, "diagnose", application(group.source, "ALTER TABLE u ADD n integer")):
+        assert len(removal.uninstall_tables(group.link, group.pipeline.tables)) == 2
+    assert group.link.source.captures() == {}

@@ -3,7 +3,10 @@
 import pytest
 
 from airflow_provider_repl.errors import PermanentError
+from airflow_provider_repl.replication import install
+from airflow_provider_repl.replication.install.pause import pause
 from tests.postgres.test_owners import findings
+from tests.postgres.test_rights import CREATOR
 
 
 @pytest.mark.parametrize("key", ["PRIMARY KEY", ""], ids=["keyed", "keyless"])
@@ -53,3 +56,15 @@ def test_a_hypertable_does_not_pass_for_an_empty_parent(table):
         table.install("t")
     assert "hypertable" in findings(table)
     assert "List those tables" not in findings(table)
+
+
+def test_an_heir_needs_no_right_and_gets_no_lock(table):
+    admin, table.source = table.source, table.source.account(CREATOR, "ALTER TABLE t OWNER TO {}")
+    admin.run("CREATE TABLE heir () INHERITS (t)")
+    link = table.configure("t")
+    assert "OWNER TO" not in findings(table)
+    with admin.transaction() as writer:
+        writer("INSERT INTO heir VALUES (3)")
+        table.install()
+        pause(link, table.table())
+        install.uninstall(link, table.table(), force=True)

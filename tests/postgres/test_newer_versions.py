@@ -2,6 +2,7 @@
 
 import pytest
 
+from airflow_provider_repl.demo.postgres import default_version
 from airflow_provider_repl.errors import NeedsResync, PermanentError
 from tests.postgres.test_owners import findings
 from tests.postgres.test_rights import CREATOR
@@ -67,6 +68,34 @@ def test_a_new_expression_is_a_gap(pg18, kind):
         pg18.drain()
     pg18.catch_up()
     assert pg18.target.rows("t") == [(14, 42)]
+
+
+@pytest.mark.parametrize("altered", ["t", "part"])
+def test_a_new_expression_of_a_partitioned_table_or_a_partition_is_a_gap(
+    new_database, new_pair, altered
+):
+    version = 17 if default_version() == 17 else 18
+    pair = new_pair(new_database("postgres", version=version), "postgres")
+    twice = VIRTUAL.replace("VIRTUAL", "STORED")
+    pair.source.run(f"CREATE TABLE t (n integer PRIMARY KEY, twice {twice}) {PARTITIONED}", *WRITES)
+    pair.install("t")
+    pair.source.autocommit("VACUUM FULL t")
+    pair.drain()
+    pair.source.run(f"ALTER TABLE {altered} ALTER twice SET EXPRESSION AS (n * 3)")
+    with pytest.raises(NeedsResync):
+        pair.drain()
+    pair.catch_up()
+    assert pair.target.rows("t") == [(14, 42)]
+
+
+def test_a_foreign_key_that_is_not_enforced_cascades_nothing_from_an_archive(pg18):
+    pg18.source.run(
+        "CREATE TABLE t (n integer PRIMARY KEY); INSERT INTO t VALUES (1)",
+        "CREATE TABLE child (n integer REFERENCES t ON DELETE CASCADE NOT ENFORCED)",
+        "INSERT INTO child VALUES (1)",
+    )
+    pg18.archive({"name": "t", "move_where": "true"})
+    assert pg18.target.rows("t") == pg18.source.rows("child") == [(1,)]
 
 
 def refuse(admin, *functions):

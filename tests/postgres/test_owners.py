@@ -71,6 +71,25 @@ def test_a_write_that_waits_for_the_change_of_owner_goes_ahead(table, admin):
         writing.result()
 
 
+@pytest.mark.parametrize("mode", ["mirror", "history"])
+def test_a_migration_that_locks_the_log_before_its_table_fails_no_write(table, admin, mode):
+    table.install({"name": "t", "mode": mode})
+    with ThreadPoolExecutor(1) as pool:
+        with admin.transaction() as migration:
+            migration("SET deadlock_timeout = '1min'", f"LOCK TABLE {own(table, 'log')}")
+            writing = pool.submit(table.source.run, "INSERT INTO t VALUES (3, 'three')")
+            wait_for_a_queue(admin, "RowExclusiveLock")
+            migration("LOCK TABLE t")
+        writing.result()
+    with admin.transaction() as vacuum:
+        vacuum(f"LOCK TABLE {own(table, 'log')}")
+        table.source.run("SET lock_timeout = 1", "INSERT INTO t VALUES (4, 'four')")
+    with pytest.raises(NeedsResync, match="could not be logged"):
+        table.drain()
+    table.catch_up()
+    assert table.target.rows("t", "id")[-2:] == [(3,), (4,)]
+
+
 @pytest.mark.parametrize(
     ("take", "give"),
     [
@@ -112,6 +131,9 @@ def test_grants_to_others_are_no_gap(table, admin):
         "ALTER TABLE {log} ADD tenant integer NOT NULL",
         "ALTER TABLE {log} ADD CHECK (k1 > '')",
         "CREATE UNIQUE INDEX ON {log} (k1)",
+        "CREATE INDEX ON {log} ((1 / (k1::integer - 3)))",
+        "CREATE RULE audit AS ON INSERT TO {log} DO INSTEAD NOTHING",
+        "CREATE DOMAIN tenant AS integer NOT NULL; ALTER TABLE {log} ADD tenant tenant",
         "CREATE TRIGGER audit AFTER INSERT ON {log} EXECUTE FUNCTION tsvector_update_trigger()",
     ],
 )

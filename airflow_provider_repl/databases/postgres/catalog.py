@@ -83,6 +83,7 @@ _FOREIGN_KEYS = f"""
     FROM pg_constraint k
     LEFT JOIN kin below ON below.relid = k.conrelid LEFT JOIN kin above ON above.relid = k.confrelid
     WHERE k.contype = 'f' AND k.conparentid = 0 AND coalesce(below.our, above.our) IS NOT NULL
+        AND to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false'  -- new in 18
     ORDER BY k.conname"""
 
 # A table needs its name for its row type too. An array type gives its own name up.

@@ -7,7 +7,7 @@ Instead we keep it for as long as nobody minds.
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
@@ -33,12 +33,14 @@ def giving_way(session: "PostgresSession") -> Iterator[None]:
     """Raise LockTimeout, with the open transaction ended, once it has held up someone for long."""
     lookout = _Lookout(session)
     Thread(target=lookout.watch, daemon=True).start()
+    session.has_lookout = True
     try:
         yield
     except TransientError:
         if not lookout.dismiss():
             raise
     finally:
+        session.has_lookout = False
         ended = lookout.dismiss()
     if ended:
         raise LockTimeout(
@@ -46,6 +48,13 @@ def giving_way(session: "PostgresSession") -> Iterator[None]:
             f"{lookout.patience.total_seconds():g} s. Nothing is lost; try again. "
             "If that keeps happening, raise timeouts.lock."
         )
+
+
+@contextmanager
+def scanning(session: "PostgresSession") -> Iterator[None]:
+    """Give way during one read, which may be part of a transaction that does so already."""
+    with session.transaction(), nullcontext() if session.has_lookout else giving_way(session):
+        yield
 
 
 class _Lookout:

@@ -94,6 +94,8 @@ class PostgresSession(WatchedSession):
     reader: PostgresReader
     is_pooled: bool
     is_standby: bool
+    has_lookout = False
+    """It is inside `giving_way`."""
 
     def __init__(self, endpoint: Endpoint, timeouts: Timeouts, lock_wait: timedelta) -> None:
         self._settings: Settings = {**_SETTINGS}

@@ -7,6 +7,7 @@ from functools import partial
 
 from airflow_provider_repl.errors import PermanentError, ReplError
 from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.state import State
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import plan as resync_plan
@@ -22,7 +23,6 @@ Installed = Mapping[Table, Capture]
 
 _AT_ONCE = 50
 """Tables in one transaction, unless a group is larger. A server has room for only so many locks."""
-_QUARANTINED = "rows are in quarantine"
 _FORCE = "or force the uninstall and lose them."
 
 
@@ -33,7 +33,8 @@ def uninstall_tables(link: Link, tables: Sequence[Table], *, force: bool = False
     if force:
         _refuse_newer_state(link, installed)
     else:
-        _refuse_quarantines(link, [table for table in tables if table not in installed])
+        # A table whose capture is gone may still have the only copy of some images in quarantine.
+        _refuse_quarantines(link, _uncaptured(link, tables, installed))
         for batch in batches[1:]:  # each is also checked as it is removed
             retry_on_lock_timeout(_names(batch), partial(_attempt, link, batch, only_check=True))
     removed: dict[Table, Capture] = {}
@@ -51,10 +52,8 @@ def uninstall_tables(link: Link, tables: Sequence[Table], *, force: bool = False
         if removed:
             log.warning("The capture of %s is removed. Run this again to finish.", _names(removed))
         raise
-    states = link.target.store.states()
-    for table in tables:
-        if table not in installed and (state := state_by_label(link, states, table)):
-            _forget(link, state.id)
+    for state in _uncaptured(link, tables, installed).values():
+        _forget(link, state.id)
     return list(installed)
 
 
@@ -117,21 +116,21 @@ def _refuse_newer_state(link: Link, installed: Installed) -> None:
         target.store.states([capture.id for capture in installed.values()])
 
 
-def _refuse_quarantines(link: Link, tables: Sequence[Table]) -> None:
-    """A table whose capture is gone may still have the only copy of some images in quarantine."""
-    store = link.target.store
-    states = store.states() if tables else {}
-    if kept := [
-        table
-        for table in tables
-        if (state := state_by_label(link, states, table)) and store.rejections(state.id)
-    ]:
-        raise _lacking(dict.fromkeys(kept, _QUARANTINED))
+def _uncaptured(link: Link, tables: Sequence[Table], installed: Installed) -> dict[Table, State]:
+    """Find the states of those tables whose capture is gone."""
+    rest = [table for table in tables if table not in installed]
+    states = link.target.store.states() if rest else {}
+    return {table: state for table in rest if (state := state_by_label(link, states, table))}
+
+
+def _refuse_quarantines(link: Link, states: Mapping[Table, State]) -> None:
+    if kept := [table for table, state in states.items() if link.target.store.rejections(state.id)]:
+        raise _lacking(dict.fromkeys(kept, "rows are in quarantine"))
 
 
 def _attempt(link: Link, batch: Installed, *, only_check: bool = False) -> None:
     """The target's lock keeps out a drain, which could move a change into quarantine."""
-    source, store = link.source, link.target.store
+    source = link.source
     together = source.installer.together(list(batch.values()))
     with link.target.begin([capture.id for capture in batch.values()], tokens.new_token()) as lock:
         # The target is read first, so that the source's tables are never held while it is slow.
@@ -140,10 +139,10 @@ def _attempt(link: Link, batch: Installed, *, only_check: bool = False) -> None:
             for table, capture in batch.items()
             if (state := lock.states.get(capture.id)) and state.fingerprint
         }
-        reasons = {t: _QUARANTINED for t, s in loaded.items() if store.rejections(s.id)}
+        _refuse_quarantines(link, loaded)
         sides = {table: TargetSide.read(link, table, state) for table, state in loaded.items()}
         with lock.kept_alive(), together.held():
-            captures = source.captures()
+            captures, reasons = source.captures(), {}
             for table, side in sides.items():
                 if gap := _gap(link, table, captures.get(side.state.id, batch[table]), side):
                     reasons[table] = gap

@@ -1,6 +1,9 @@
 """PostgreSQL as a source."""
 
+from collections.abc import Sequence
+
 from airflow_provider_repl.databases import Endpoint
+from airflow_provider_repl.databases.postgres.giving_way import scanning
 from airflow_provider_repl.databases.postgres.reader import PostgresReader
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.postgres.source.archiving import PostgresArchiver
@@ -11,10 +14,13 @@ from airflow_provider_repl.databases.postgres.source.gaps import PostgresInspect
 from airflow_provider_repl.databases.postgres.source.installer import PostgresInstaller
 from airflow_provider_repl.databases.postgres.source.server import Server
 from airflow_provider_repl.databases.source import Source
+from airflow_provider_repl.databases.sql.session import Stream, streaming
 from airflow_provider_repl.databases.sql.source import SqlSource
+from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.errors import TransientError
 from airflow_provider_repl.model.capture import Capture
-from airflow_provider_repl.model.catalog import Name
+from airflow_provider_repl.model.catalog import Column, Name
+from airflow_provider_repl.model.conditions import Condition
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.pipeline import Pipeline
 
@@ -27,14 +33,30 @@ def connect(endpoint: Endpoint, pipeline: Pipeline) -> Source:
             raise TransientError(f"{session.name} is a standby, and a source must be the primary.")
         # One of the application's processors is enough, and a drain's first row comes sooner.
         session.set(max_parallel_workers_per_gather="0")
-        session.reader = OwnRowsReader(session)
+        session.reader = SourceReader(session)
         return PostgresSource(session, pipeline, Server.probe(session))
 
 
-class OwnRowsReader(PostgresReader):
-    """Leaves out the rows of inheriting tables, which are tables of their own to a pipeline."""
+class SourceReader(PostgresReader):
+    """Reads the application's tables. Any read may be a long scan, so each gives way."""
+
+    @streaming
+    def select(self, table: Name, columns: Sequence[Column], where: str, binds: Binds) -> Stream:
+        with scanning(self.session):
+            yield from super().select(table, columns, where, binds)
+
+    def count(
+        self, table: Name, among: Sequence[Condition] = (), but: Sequence[Condition] = ()
+    ) -> int:
+        with scanning(self.session):
+            return super().count(table, among, but)
+
+    def has_rows(self, table: Name, conditions: Sequence[Condition]) -> bool:
+        with scanning(self.session):
+            return super().has_rows(table, conditions)
 
     def rows_in(self, table: Name) -> str:
+        """Leave out the rows of inheriting tables, which are tables of their own to a pipeline."""
         catalog, quoted = self.session.catalog, self.session.quote(table)
         relation = catalog.described.get(table) or catalog.describe(table)
         return f"ONLY {quoted}" if relation and not relation.partitioned else quoted

@@ -1,9 +1,10 @@
 """Pauses or removes several captures in one transaction."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from airflow_provider_repl.databases.postgres.giving_way import giving_way
 from airflow_provider_repl.databases.sql.source import SqlCaptureSet
 from airflow_provider_repl.errors import BadRow
 from airflow_provider_repl.model.capture import Capture
@@ -18,10 +19,16 @@ class PostgresCaptureSet(SqlCaptureSet):
 
     source: "PostgresSource"
 
+    def __init__(self, source: "PostgresSource", captures: Sequence[Capture]) -> None:
+        super().__init__(source, captures)
+        self._lookout = ExitStack()
+
     @contextmanager
     def held(self) -> Iterator[None]:
-        with self.source.session.transaction():
-            self.source.session.execute(self._lock())
+        session = self.source.session
+        with session.transaction(), self._lookout:
+            self._lookout.enter_context(giving_way(session))
+            session.execute(self._lock())
             yield
 
     def pause(self, why: str) -> None:
@@ -31,6 +38,7 @@ class PostgresCaptureSet(SqlCaptureSet):
 
     def remove(self, *, force: bool) -> list[Capture]:
         """Ends the transaction of `held`, if that is open."""
+        self._lookout.close()  # were it to end the session now, we could not tell if we committed
         try:
             self.source.run(self.removal_script(force=force), commit=True)
         except BadRow as error:

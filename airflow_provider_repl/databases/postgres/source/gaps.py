@@ -4,6 +4,7 @@ import json
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
+from airflow_provider_repl.databases.postgres.giving_way import scanning
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.postgres.source.advice import on_hypertable
 from airflow_provider_repl.databases.postgres.source.capture import (
@@ -56,10 +57,10 @@ _FACTS = f"""
             concat_ws(' ', /* server */,
                       (SELECT pg_postmaster_start_time() FROM tree  -- a crash empties them
                        WHERE relpersistence = 'u' LIMIT 1)) END AS server,
-        CASE WHEN root THEN
-            (SELECT jsonb_object_agg(attname, d.oid::text)
-             FROM pg_attribute JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum)
-             WHERE attrelid = tree.oid AND attgenerated = 'v') END AS expressions,
+        (SELECT jsonb_object_agg(attname, d.oid::text)
+         FROM pg_attribute JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum)
+         WHERE attrelid = tree.oid AND attgenerated::text = CASE WHEN root THEN 'v' ELSE 's' END
+        ) AS expressions,
         ARRAY(SELECT coalesce(guard.oid || '@' || guard.xmin, relfilenode::text)
               FROM pg_class own LEFT JOIN pg_trigger guard
                   ON tgrelid = own.oid AND tgfoid = to_regproc(:function) AND tgenabled = 'A'
@@ -119,6 +120,9 @@ def inspect(source: "PostgresSource", extract: Extract) -> tuple[Facts, str | No
         # One that came after the install shows a TRUNCATE only by its new file.
         file = "" if each.enabled.get("trn") == "A" else f" {each.relfilenode}"
         facts[Fact.PARTITION.about(each.oid)] = each.versions + file
+        # Its own new expression rewrites it, which would pass for a VACUUM FULL.
+        for name, oid in (each.expressions or {}).items():
+            facts[Fact.EXPRESSION.about(f"{name} of partition {each.oid}")] = oid
     if root.enabled != triggers(extract) or any(p.enabled.get("row") != "A" for p in partitions):
         return facts, "its triggers are missing or disabled"
     defect = _missed(root, noted)
@@ -195,4 +199,6 @@ class PostgresInspector(SourcePart, Inspector):
     def _all_logged(self, extract: Extract, partition: int) -> bool:
         """A new partition is no gap if it was empty when it came: then the log has all its rows."""
         bounds = self.session.scalar(f"SELECT pg_get_partition_constraintdef({partition})")
-        return not self.session.rows(self.source.queries(extract).unlogged_row(bounds or "true"))
+        unlogged = self.source.queries(extract).unlogged_row(bounds or "true")
+        with scanning(self.session):
+            return not self.session.rows(unlogged)

@@ -51,8 +51,8 @@ _ADDITIONS = """
         SELECT name, to_regclass(name) FROM unnest(CAST(ARRAY[:log, :gaps] AS text[])) AS name)
     SELECT format('column %I of %s', attname, name),
         format('ALTER TABLE %s DROP %I;', name, attname)
-    FROM ours JOIN pg_attribute ON attrelid = ours.oid
-    WHERE attnum > 0 AND attnotnull AND NOT atthasdef AND attidentity = ''
+    FROM ours JOIN pg_attribute ON attrelid = ours.oid JOIN pg_type t ON t.oid = atttypid
+    WHERE attnum > 0 AND (attnotnull OR typtype = 'd') AND NOT atthasdef AND attidentity = ''
         AND attname !~ '^(operation|image|cause|k[0-9]+)$'
     UNION ALL SELECT format('constraint %I of %s', conname, name),
         format('ALTER TABLE %s DROP CONSTRAINT %I;', name, conname)
@@ -60,7 +60,11 @@ _ADDITIONS = """
     UNION ALL SELECT format('index %s', indexrelid::regclass),
         format('DROP INDEX %s;', (pg_identify_object('pg_class'::regclass, indexrelid, 0)).identity)
     FROM ours JOIN pg_index ON indrelid = ours.oid
-    WHERE indisunique AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid)
+    WHERE (indisunique OR indexprs IS NOT NULL)
+        AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid)
+    UNION ALL SELECT format('rule %I of %s', rulename, name),
+        format('DROP RULE %I ON %s;', rulename, name)
+    FROM ours JOIN pg_rewrite ON ev_class = ours.oid
     UNION ALL SELECT format('trigger %I of %s', tgname, name),
         format('DROP TRIGGER %I ON %s;', tgname, name)
     FROM ours JOIN pg_trigger ON tgrelid = ours.oid

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 _LACKING = """
     WITH RECURSIVE tree(oid) AS (
         SELECT CAST(to_regclass(:table) AS oid)
-        UNION SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = oid)
+        UNION SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = oid
+        JOIN pg_partitioned_table ON partrelid = inhparent)
     SELECT DISTINCT format(remedy, nspname, relname, current_user)
     FROM tree JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace, LATERAL (
         VALUES (has_schema_privilege(n.oid, 'USAGE'), 'GRANT USAGE ON SCHEMA %1$I TO %3$I;'),

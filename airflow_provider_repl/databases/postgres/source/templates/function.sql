@@ -49,9 +49,7 @@ BEGIN
 {% endfor %}
             END IF;
 {% endif %}
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE;  -- as from any other table, and the writer tries again
-        WHEN OTHERS THEN
+        EXCEPTION WHEN OTHERS THEN
             gap := 'unlogged';  -- and the write goes ahead
         END;
     END IF;

@@ -154,9 +154,7 @@ BEGIN
                 END IF;
                 new_image := jsonb_object(labels, new_texts || texts || last);
             END IF;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE;  -- as from any other table, and the writer tries again
-        WHEN OTHERS THEN
+        EXCEPTION WHEN OTHERS THEN
             gap := 'unlogged';  -- and the write goes ahead
         END;
     END IF;

@@ -80,6 +80,10 @@ CREATE TABLE IF NOT EXISTS {{ gaps }} (cause text NOT NULL){{ tablespace }};
 {% for own in (log, kept, gaps) %}
 ALTER TABLE {{ own }} REPLICA IDENTITY FULL, SET LOGGED;
 {% endfor %}
+-- Writers are waiting, and each write that was not logged has left a row here.
+IF pg_relation_size({{ gaps | literal }}) > 1e6 THEN
+    TRUNCATE {{ gaps }};  -- only then, as older snapshots see it too
+END IF;
 DELETE FROM {{ gaps }};
 
 {% include "history.sql" if history else "function.sql" %}

@@ -1,3 +1,4 @@
+{% from "locking.sql" import keep_out_ddl, lock with context %}
 DO {% filter dollar_quoted("lock") %}
 DECLARE
     -- Found by their triggers, as a table may have a new name.
@@ -10,10 +11,8 @@ captured := ARRAY(
     SELECT DISTINCT tgrelid FROM pg_trigger WHERE tgparentid = 0 AND tgnargs = 0 AND tgfoid IN (
         {% for each in functions %}to_regproc({{ each | literal }}){{ ", " if not loop.last }}{% endfor %})
     ORDER BY 1);
--- This lock blocks no writer, and waits long enough for autovacuum to give way.
-SET LOCAL lock_timeout = '3s';
 FOREACH wanted IN ARRAY captured LOOP
-    EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', wanted);
+    {{ keep_out_ddl("wanted") | indent }}
 END LOOP;
 {% if mode %}
 
@@ -25,7 +24,7 @@ FOREACH wanted IN ARRAY captured || array_remove(ARRAY[
 LOOP
     PERFORM set_config('lock_timeout', greatest(
         1, 1000 * extract(epoch FROM deadline - clock_timestamp()))::integer::text, true);
-    EXECUTE format('LOCK TABLE %s IN {{ mode }} MODE', wanted);
+    {{ lock("wanted", mode) | indent }}
 END LOOP;
 {% endif %}
 END

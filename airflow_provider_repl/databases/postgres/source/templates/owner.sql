@@ -1,5 +1,5 @@
--- The triggers run as the function's owner. Were that this account, revoking its rights would fail
--- the application's writes. A superuser has none to revoke, and should not write to others' tables.
+-- The triggers run as the function's owner. Were that this account, revoking its rights would leave
+-- writes unlogged. A superuser has none to revoke, and should not write to others' tables.
 SELECT relowner::regrole INTO who FROM pg_class
 WHERE oid = captured AND pg_get_userbyid(relowner) <> current_user;
 IF FOUND AND current_setting('is_superuser') = 'off' THEN

@@ -9,7 +9,7 @@ BEGIN
 SET LOCAL search_path = pg_catalog, pg_temp;
 -- This keeps out an install, and blocks no writer. A longer wait could deadlock with an index build.
 SET LOCAL lock_timeout = {{ brief_wait | literal }};
-LOCK TABLE {{ table }} IN SHARE UPDATE EXCLUSIVE MODE;
+LOCK TABLE ONLY {{ table }} IN SHARE UPDATE EXCLUSIVE MODE;
 UPDATE {{ registry }}
 SET definition = {{ definition | literal }}, format_version = {{ format_version }}
 WHERE generation = {{ capture.generation | literal }} AND definition = {{ capture.definition | literal }}
