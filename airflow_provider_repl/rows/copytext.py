@@ -63,10 +63,15 @@ def with_octal_bytes(text: str) -> str:
 
 
 def _escaped(values: Values) -> Sequence[str]:
-    text = "".join(filter(None, values))
+    try:
+        text, has_null = "".join(values), False  # type: ignore[arg-type]
+    except TypeError:  # which is much quicker than a search for None
+        text, has_null = "".join(filter(None, values)), True
     if any(special in text for special in "\\\t\n\r"):
         return [_NULL if value is None else _escape(value) for value in values]
-    return [_NULL if value is None else value for value in values]
+    if has_null:
+        return [_NULL if value is None else value for value in values]
+    return values  # type: ignore[return-value]
 
 
 def _unescaped(fields: list[str]) -> Values:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from airflow_provider_repl.model.catalog import Column
@@ -34,9 +35,15 @@ def stepped(values: Sequence[Any], step: Step) -> Sequence[Any]:
     return [None if value is None else step(value) for value in values] if step else values
 
 
+def columns_of(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    """`zip` would keep an iterator for each row, and so set off the garbage collector."""
+    values, width = list(chain.from_iterable(rows)), len(rows[0])
+    return [values[place::width] for place in range(width)]
+
+
 def as_text(rows: Sequence[Sequence[Any]], texts: Sequence[Step]) -> list[Values]:
     """Take each column through its step. There must be at least one row."""
-    columns = zip(zip(*rows, strict=True), texts, strict=True)
+    columns = zip(columns_of(rows), texts, strict=True)
     return [stepped(values, text) for values, text in columns]
 
 

@@ -20,7 +20,7 @@ from benchmarks.usage import usage
 
 SIZE = 200_000
 METRIC = "Rows per second of processor time"
-GOAL = 100_000
+GOAL = 300_000
 
 DLT_MODES = {"dlt": ("sqlalchemy", "insert_values"), "dlt, Arrow": ("pyarrow", "csv")}
 

@@ -82,6 +82,10 @@ def test_keys_of_every_kind_find_their_rows(pair):
 
 def test_no_digit_passes_through_a_float(oracle, new_pair):
     rows = [
+        (-1, Decimal("-9.9999999999999999999999999999999999999e125")),
+        (0, Decimal("1.2345678901234567890123456789012345678e-100")),
+        (1, Decimal(9309935020231023)),
+        (2, Decimal(0)),
         (3, Decimal("0.12345678901234567890123456789012345678")),
         (9007199254740992, Decimal("1e-25")),
         (9007199254740993, Decimal("987654321098765.43")),

@@ -9,11 +9,13 @@ import oracledb
 from airflow_provider_repl.databases.oracle.values import codec
 from airflow_provider_repl.model.catalog import Column
 from airflow_provider_repl.rows.batch import BATCH_BYTES, RowBatch
-from airflow_provider_repl.rows.fetching import as_text
+from airflow_provider_repl.rows.fetching import columns_of
 from airflow_provider_repl.rows.long_row import LONG_BYTES, LongRow
 
 _FETCH_BYTES = 8 * BATCH_BYTES
 _MOST_ROWS = 5000
+_NUMBER_LENGTH = 172
+"""The longest NUMBER, written with no exponent."""
 _LOBS = (oracledb.DB_TYPE_CLOB, oracledb.DB_TYPE_NCLOB, oracledb.DB_TYPE_BLOB)
 
 
@@ -37,7 +39,9 @@ class RowFetcher:
         self._columns = columns
         self._codecs = [codec(column) for column in columns]
         pairs = list(zip(self._codecs, expressions, strict=True))
-        items = [each.select.format(sql) if sql else "NULL" for each, sql in pairs]
+        items = [
+            each.trim.format(each.select.format(sql)) if sql else "NULL" for each, sql in pairs
+        ]
         self._inline: dict[int, int] = {}
         for place, (each, sql) in enumerate(pairs):
             if inline and each.inline and sql:
@@ -79,13 +83,14 @@ class RowFetcher:
     def _long_row(self, row: list[Any]) -> LongRow:
         return LongRow.of_values(
             [
-                each.text(value) if each.text and not isinstance(value, bytes | None) else value
+                value if isinstance(value, bytes) else each.texts([value])[0]
                 for each, value in zip(self._codecs, row, strict=True)
             ]
         )
 
     def _encode(self, rows: list[Any]) -> RowBatch:
-        columns = as_text(rows, [each.text for each in self._codecs])
+        fetched = zip(self._codecs, columns_of(rows), strict=True)
+        columns = [each.texts(values) for each, values in fetched]
         try:
             return RowBatch.of_columns(columns)
         except UnicodeEncodeError as error:
@@ -102,10 +107,12 @@ def _most_bytes(column: Column) -> int:
 
 
 def _exact_variable(cursor: oracledb.Cursor, column: oracledb.FetchInfo) -> oracledb.Var | None:
-    """Fetch alike whatever `oracledb.defaults` says: numbers as decimals, LOBs as locators."""
+    """Fetch alike whatever `oracledb.defaults` says: numbers as text, LOBs as locators."""
     rows = cursor.arraysize
     if column.type is oracledb.DB_TYPE_NUMBER:
-        return cursor.var(Decimal, arraysize=rows)
+        if cursor.connection.thin:  # it spells every digit, where the client library may round
+            return cursor.var(str, _NUMBER_LENGTH, arraysize=rows)
+        return cursor.var(Decimal, arraysize=rows, outconverter="{:f}".format)
     if column.type in _LOBS:
         return cursor.var(column.type, arraysize=rows)
     if column.type == oracledb.STRING:

@@ -37,8 +37,10 @@ class Codec:
     db_type: oracledb.DbType
     """Of the bind."""
     select: str = "{0}"
-    text: Callable[[Any], str] | None = None
-    """From what `select` fetches to text; None if it is text already."""
+    trim: str = "{0}"
+    """Goes around `select` in a fetch, and spares the worker a step for each value."""
+    texts: Callable[[Sequence[Any]], Values] = lambda values: values
+    """From a column of what `select` fetches to text."""
     bind: str = "{0}"
     value: Callable[[str], Any] | None = None
     """From text to what `bind` takes, unless that is text. Raises ValueError or ArithmeticError."""
@@ -69,6 +71,10 @@ def driver_values(column: Column, texts: Values) -> Sequence[Any]:
         raise BadRow(f"the value is not a {column.type.sql}", column=column.name) from None
 
 
+def _each(text: Callable[[Any], str]) -> Callable[[Sequence[Any]], Values]:
+    return partial(stepped, step=text)
+
+
 # Numbers
 
 
@@ -90,6 +96,7 @@ def _boolean(text: str) -> bool:
 
 _SECONDS = "'SYYYY-MM-DD HH24:MI:SS'"
 _NANOSECONDS = "'SYYYY-MM-DD HH24:MI:SS.FF9'"
+_TRIM_FRACTION = "LTRIM(RTRIM(RTRIM({0}, '0'), '.'))"
 _MOMENT = re.compile(
     r"(?P<day>\d{4}-\d\d-\d\d)(?:[ T](?P<time>\d\d:\d\d(?::\d\d)?)(?:\.(?P<fraction>\d+))?)?"
     r" ?(?P<zone>Z|[+-]\d\d(?::?\d\d)?)?(?P<era> BC)?"
@@ -99,9 +106,10 @@ _MOMENT = re.compile(
 _USUAL_MOMENT = re.compile(r"((?!1582)\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)(\.\d{1,9})?(?:\+00)?")
 
 
-def _moment_text(spelled: str, zone: str = "") -> str:
-    moment = spelled[1:].rstrip("0").rstrip(".") if len(spelled) > 20 else spelled[1:]
-    return f"{moment}{zone} BC" if spelled[0] == "-" else moment + zone
+def _moment_texts(spelled: Values, zone: str = "") -> Values:
+    if not zone and min(filter(None, spelled), default="0") >= "0":  # none has a minus sign
+        return spelled
+    return [s and (f"{s[1:]}{zone} BC" if s[0] == "-" else s + zone) for s in spelled]
 
 
 def _moment(text: str) -> str:
@@ -167,14 +175,15 @@ _SHORT_LOB = (
     "CASE WHEN DBMS_LOB.GETLENGTH({0}) BETWEEN 1 AND 1000 THEN DBMS_LOB.SUBSTR({0}, 1000, 1) END"
 )
 
-_Number = Codec(oracledb.DB_TYPE_NUMBER, text="{:f}".format, value=_decimal, sample="0")
+_Number = Codec(oracledb.DB_TYPE_NUMBER, value=_decimal, sample="0")
 _Spelled = partial(Codec, oracledb.DB_TYPE_VARCHAR)
-_Binary = partial(Codec, text=binary_text, value=binary_value)
+_Binary = partial(Codec, texts=_each(binary_text), value=binary_value)
 _Lob = partial(Codec, inline=_SHORT_LOB)
 _Document = partial(_Spelled, long_type=oracledb.DB_TYPE_CLOB)
 _Instant = _Spelled(
     select=f"TO_CHAR(SYS_EXTRACT_UTC({{0}}), {_NANOSECONDS})",
-    text=partial(_moment_text, zone="+00"),
+    trim=_TRIM_FRACTION,
+    texts=partial(_moment_texts, zone="+00"),
     bind=f"FROM_TZ(TO_TIMESTAMP({{0}}, {_NANOSECONDS}), '+00:00')",
     value=_moment,
     sample="TIMESTAMP '2000-01-01 00:00:00 +00:00'",
@@ -185,13 +194,19 @@ CODECS = {
     "NUMBER": _Number,
     "FLOAT": _Number,
     "BINARY_FLOAT": Codec(
-        oracledb.DB_TYPE_BINARY_FLOAT, text=partial(float_text, bits=32), value=float, sample="0"
+        oracledb.DB_TYPE_BINARY_FLOAT,
+        texts=_each(partial(float_text, bits=32)),
+        value=float,
+        sample="0",
     ),
     "BINARY_DOUBLE": Codec(
-        oracledb.DB_TYPE_BINARY_DOUBLE, text=partial(float_text, bits=64), value=float, sample="0"
+        oracledb.DB_TYPE_BINARY_DOUBLE,
+        texts=_each(partial(float_text, bits=64)),
+        value=float,
+        sample="0",
     ),
     "BOOLEAN": Codec(
-        oracledb.DB_TYPE_BOOLEAN, text="ft".__getitem__, value=_boolean, sample="TRUE"
+        oracledb.DB_TYPE_BOOLEAN, texts=_each("ft".__getitem__), value=_boolean, sample="TRUE"
     ),
     "VARCHAR2": Codec(oracledb.DB_TYPE_VARCHAR, sample="'-'"),
     "NVARCHAR2": Codec(oracledb.DB_TYPE_NVARCHAR, sample="N'-'"),
@@ -200,14 +215,16 @@ CODECS = {
     "RAW": _Binary(oracledb.DB_TYPE_RAW, sample="HEXTORAW('00')"),
     "DATE": _Spelled(
         select=f"TO_CHAR({{0}}, {_SECONDS})",
-        text=_moment_text,
+        trim="LTRIM({0})",
+        texts=_moment_texts,
         bind=f"TO_DATE({{0}}, {_SECONDS})",
         value=_date,
         sample="DATE '2000-01-01'",
     ),
     "TIMESTAMP": _Spelled(
         select=f"TO_CHAR({{0}}, {_NANOSECONDS})",
-        text=_moment_text,
+        trim=_TRIM_FRACTION,
+        texts=_moment_texts,
         bind=f"TO_TIMESTAMP({{0}}, {_NANOSECONDS})",
         value=_moment,
         sample="TIMESTAMP '2000-01-01 00:00:00'",
@@ -218,14 +235,14 @@ CODECS = {
     ),
     "INTERVAL DAY TO SECOND": _Spelled(
         select="TO_CHAR({0})",
-        text=_interval_text,
+        texts=_each(_interval_text),
         bind="TO_DSINTERVAL({0})",
         value=_day_interval,
         sample="TO_DSINTERVAL('0 00:00:00')",
     ),
     "INTERVAL YEAR TO MONTH": _Spelled(
         select="TO_CHAR({0})",
-        text=_interval_text,
+        texts=_each(_interval_text),
         bind="TO_YMINTERVAL({0})",
         value=_year_interval,
         sample="TO_YMINTERVAL('0-0')",
