@@ -1,8 +1,10 @@
 """Databases for every test. A server starts when a test first asks for it."""
 
 import gc
+import os
 import signal
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +28,8 @@ def pytest_collection_finish():
     """What is imported by now stays, so spare the collector from walking Airflow over and over."""
     gc.freeze()
     gc.set_threshold(20_000)
+    startup = str(Path(__file__).parent / "support" / "startup")  # the same for child processes
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), startup]))
 
 
 @pytest.fixture(scope="session", autouse=True)

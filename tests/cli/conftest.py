@@ -1,3 +1,4 @@
+import os
 from multiprocessing import forkserver
 
 import pytest
@@ -12,7 +13,7 @@ def forks(tmp_path_factory, pytestconfig):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AIRFLOW_HOME", str(tmp_path_factory.mktemp("airflow_home")))
         patch.setenv("AIRFLOW__LOGGING__LOGGING_LEVEL", "ERROR")
-        patch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+        patch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)
         preload("tests.cli.preloaded")
         forkserver.ensure_running()
 

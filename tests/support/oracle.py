@@ -34,8 +34,6 @@ OWNER_PRIVILEGES = (
 # Every test leaves dead rows in the catalogs, which the dictionary's views read from end to end.
 STORAGE = {"autovacuum_naptime": "10s", "full_page_writes": "off"}
 
-QUICK_BEHAVIOUR = {"test_drain.py", "test_history.py"}
-
 emulator_only = pytest.mark.skipif(bool(REAL_ORACLE), reason="needs the Oracle emulator")
 
 
@@ -157,15 +155,6 @@ def oracle_server(tmp_path_factory):
         audit = Audit(tmp_path_factory)
         listener = stack.enter_context(Listener(storage.conninfo(), directory, audit.journal))
         yield OracleServer(Account("APP", "app", listener.dsn), storage, directory, audit)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The emulator is slow, so a quick run takes only the core of the behaviour suite to it."""
-    for item in items:
-        shared = item.path.parent.name == "behaviour" and item.path.name not in QUICK_BEHAVIOUR
-        if shared and "[oracle-" in item.name:
-            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """The order of the tests, and how workers share them, so that the workers finish together."""
 
 import pytest
-from xdist.scheduler import LoadFileScheduling
 
 from tests.support.selection import path_of
 
@@ -23,15 +22,17 @@ def pytest_collection_modifyitems(items):
     items.sort(key=_rank)
 
 
-class Scheduling(LoadFileScheduling):
-    """A file's tests stay on one worker, to share what they start. So do all that share Airflow."""
-
-    def _split_scope(self, nodeid):
-        folder = f"tests/{SHARING_AN_AIRFLOW}"
-        return folder if nodeid.startswith(folder) else super()._split_scope(nodeid)
-
-
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_make_scheduler(config, log):
+    from xdist.scheduler import LoadFileScheduling
+
+    class Scheduling(LoadFileScheduling):
+        """A file's tests stay on one worker, to share what they start. So do Airflow's."""
+
+        def _split_scope(self, nodeid):
+            folder = f"tests/{SHARING_AN_AIRFLOW}"
+            return folder if nodeid.startswith(folder) else super()._split_scope(nodeid)
+
     config.option.loadscopereorder = False
     return Scheduling(config, log)
 

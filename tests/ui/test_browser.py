@@ -1,5 +1,6 @@
 """The page in a real Airflow, served under a prefix, and in a real browser."""
 
+import os
 import re
 import socket
 from contextlib import ExitStack
@@ -67,7 +68,7 @@ def site(browser, postgres_server, tmp_path_factory):
             "silent": f"postgres://u:hunter2@{LOOPBACK}:{silent.getsockname()[1]}/db",
         }
         environment = {
-            "PYTHONPATH": str(HERE),
+            "PYTHONPATH": os.pathsep.join([str(HERE), str(HERE.parent / "support" / "startup")]),
             "AIRFLOW__CORE__AUTH_MANAGER": "auth_manager.PayrollIsPrivate",
         }
         cluster = AirflowCluster(folder / "home", dags, connections, environment, prefix="/flow")
