@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any
 
 from airflow.sdk import DAG, CronTriggerTimetable, DeltaTriggerTimetable
+from airflow.utils.dates import cron_presets
 
 from airflow_provider_repl.dag_factory import forms
 from airflow_provider_repl.dag_factory.discovery import SENSOR_ID, TAG
@@ -20,6 +21,7 @@ from airflow_provider_repl.operators.chunks import spread
 from airflow_provider_repl.operators.drain import DrainOperator
 from airflow_provider_repl.operators.names import dag_id, task_id
 from airflow_provider_repl.operators.resync import ResyncOperator
+from airflow_provider_repl.operators.run_types import TRIGGERED
 from airflow_provider_repl.operators.verify import VerifyOperator
 from airflow_provider_repl.pipeline import Pipeline, Table, load_pipeline
 from airflow_provider_repl.sensors.backlog import BacklogSensor
@@ -82,7 +84,7 @@ def _replicate(new_dag: NewDag, pipeline: Pipeline) -> DAG:
         schedule=timedelta(seconds=1) if continuous else pipeline.schedule,
         max_active_runs=min(len(units) + 1, 8 if continuous else 16),
         # Airflow's Backfill would make a run for every second.
-        allowed_run_types=["scheduled", "manual", "operator_triggered"] if continuous else None,
+        allowed_run_types=["scheduled", *TRIGGERED] if continuous else None,
     ) as dag:
         sensor = BacklogSensor(
             task_id=SENSOR_ID,
@@ -201,4 +203,7 @@ def _timetable(schedule: str | timedelta | None, timezone: str) -> Any:
         schedule = _MINUTE  # a verify or an archive has no log to wait on
     if isinstance(schedule, timedelta):
         return DeltaTriggerTimetable(schedule)
-    return schedule and CronTriggerTimetable(schedule, timezone=timezone)
+    # Airflow 3.2 refuses some of its own presets here, such as @quarterly.
+    return schedule and CronTriggerTimetable(
+        cron_presets.get(schedule, schedule), timezone=timezone
+    )

@@ -5,22 +5,22 @@ from datetime import timedelta
 from typing import Any
 
 from airflow.sdk import conf
-from airflow.sdk.observability import stats
+from airflow.sdk.observability.stats import Stats
 
 from airflow_provider_repl.operators.names import slug
 from airflow_provider_repl.pipeline import Pipeline, Table
 
 
 def gauge(pipeline: Pipeline, table: Table, metric: str, value: float) -> None:
-    _send(stats.gauge, pipeline, table, metric, value)
+    _send(Stats.gauge, pipeline, table, metric, value)
 
 
 def count(pipeline: Pipeline, table: Table, metric: str, value: int) -> None:
-    _send(stats.incr, pipeline, table, metric, value)
+    _send(Stats.incr, pipeline, table, metric, value)
 
 
 def timing(pipeline: Pipeline, table: Table, metric: str, value: timedelta) -> None:
-    _send(stats.timing, pipeline, table, metric, value)
+    _send(Stats.timing, pipeline, table, metric, value)
 
 
 def _send(

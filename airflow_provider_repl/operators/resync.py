@@ -9,6 +9,7 @@ from airflow.sdk import Context, conf
 from airflow_provider_repl.errors import NeedsResync, Resyncing
 from airflow_provider_repl.operators.base import ReplOperator
 from airflow_provider_repl.operators.progress import Progress
+from airflow_provider_repl.operators.run_types import is_by_person
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.install.preflight import Preflight
@@ -76,7 +77,7 @@ class ResyncOperator(CopyingOperator):
         self.only_gaps = only_gaps
 
     def plan(self, link: Link, context: Context) -> list[CopyProgress]:
-        by_person = context["dag_run"].run_type == "manual"
+        by_person = is_by_person(context)
         tables = self._with_gaps(link, by_person) if self.only_gaps else self.chosen()
         plans, preflight = [], Preflight(link)
         for group in self.pipeline.by_group(tables):

@@ -5,6 +5,7 @@ import json
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from importlib.metadata import version
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -39,6 +40,8 @@ from airflow_provider_repl.replication.resync.plan import plan_resync
 from tests.airflow.deployment import numbered, wait_until_equal
 from tests.support.interruptions import Crash, before
 
+AIRFLOW_3_2 = version("apache-airflow").startswith("3.2.")
+
 
 @pytest.fixture
 def shop(pg, monkeypatch):
@@ -51,17 +54,17 @@ def shop(pg, monkeypatch):
     return pg
 
 
-def context(run_type="scheduled", queued=0):
+def context(run_type="scheduled", queued=0, user=None):
     return {
         "ti": Mock(get_dr_count=Mock(return_value=queued)),
-        "dag_run": SimpleNamespace(run_type=run_type),
+        "dag_run": SimpleNamespace(run_type=run_type, triggering_user_name=user),
         "outlet_events": OutletEventAccessors(),
     }
 
 
-def execute(operator_class, pair, run_type="scheduled", **arguments):
+def execute(operator_class, pair, run_type="scheduled", user=None, **arguments):
     task = operator_class(task_id="task", pipeline=pair.pipeline, **arguments)
-    return task.execute(context(run_type))
+    return task.execute(context(run_type, user=user))
 
 
 def skipped_by_sensor(pair):
@@ -147,7 +150,7 @@ def test_archive(shop):
 def test_a_drain_announces_only_the_tables_that_changed(shop, monkeypatch):
     shop.install("a", "b", groups={"both": ["a", "b"]})
     shop.source.run("UPDATE b SET v = 'new' WHERE id > 1")
-    monkeypatch.setattr(metrics, "stats", stats := Mock())
+    monkeypatch.setattr(metrics, "Stats", stats := Mock())
     task = DrainOperator(task_id="t", pipeline=shop.pipeline, tables=["a"], outlets=[Asset("own")])
     assert [asset.name for asset in task.outlets] == ["own", "repl://shop/a", "repl://shop/b"]
 
@@ -230,9 +233,10 @@ def test_only_a_person_resyncs_where_the_pipeline_says_to_fail(shop):
     shop.source.run("TRUNCATE a")
     with pytest.raises(AirflowFailException, match="A resync copies"):
         execute(DrainOperator, shop, resync_dag_id="shop_resync")
+    by_task = ("manual", None) if AIRFLOW_3_2 else ("operator_triggered", "ann")
     with pytest.raises(AirflowFailException, match="A resync copies"):
-        execute(ResyncOperator, shop, "operator_triggered", only_gaps=True)
-    execute(ResyncOperator, shop, "manual", only_gaps=True)
+        execute(ResyncOperator, shop, *by_task, only_gaps=True)
+    execute(ResyncOperator, shop, "manual", "ann", only_gaps=True)
     assert shop.target.rows("a") == []
 
 

@@ -14,6 +14,13 @@ pytestmark = pytest.mark.slow
 
 ODD = "{{ 1/0 }} 100% 'é\": x"
 QUOTED = '"' + ODD.replace('"', '""') + '"'
+STARTER = """
+from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+from airflow.sdk import DAG
+
+with DAG("{name}_starter"):
+    TriggerDagRunOperator(task_id="t", trigger_dag_id="{name}_resync", conf=dict(only_gaps=True))
+"""
 
 
 def test_from_setup_to_uninstall(pg, deploy):
@@ -105,6 +112,24 @@ def test_a_gap_starts_a_resync_that_holds_up_no_other_table(pg, deploy):
     pg.assert_equal("emptied")
     assert list(shop.asset_events(resync)) == [f"repl://{shop.name}/emptied"]
     assert len(shop.runs("resync")) == 1
+
+
+def test_a_resync_that_a_task_starts_has_not_the_rights_of_a_person(pg, deploy):
+    numbered(pg.source, "t")
+    shop = deploy(pg, "t", defaults={"on_gap": "fail"})
+    shop.add_file(f"{shop.name}_starter.py", STARTER.format(name=shop.name))
+    pg.install()
+    pg.source.run("TRUNCATE t")
+    shop.api.wait_for_dag(f"{shop.name}_resync")
+
+    shop.run("starter")
+    [resync] = shop.runs("resync")
+    shop.finish(resync, "failed")
+    assert "A resync copies" in shop.log(resync, "plan")
+    assert len(pg.target.rows("t")) == 3
+
+    shop.run("resync", only_gaps=True)
+    assert pg.target.rows("t") == []
 
 
 def test_tables_in_trouble_hold_up_no_other(pg, deploy):

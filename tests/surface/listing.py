@@ -257,7 +257,8 @@ def tasks():
             yield "Assets and XComs", "asset", asset.uri
             yield from (("Assets and XComs", "extra", key) for key in event.extra)
 
-    with patch.multiple(stats, **{kind: sender(kind) for kind in ("gauge", "incr", "timing")}):
+    senders = {kind: sender(kind) for kind in ("gauge", "incr", "timing")}
+    with patch.multiple(stats, **senders), patch.multiple(stats.Stats, **senders):
         yield from execute(repl.BacklogSensor, timeout=0)
         yield from execute(repl.DrainOperator)
         yield from execute(repl.VerifyOperator, tables=["odd name"])
