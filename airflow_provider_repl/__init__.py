@@ -15,6 +15,8 @@ __all__ = [
     "BacklogSensor",
     "BadRow",
     "Busy",
+    "CutOver",
+    "CutoverOperator",
     "DrainOperator",
     "InstallCaptureOperator",
     "LockTimeout",
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from airflow_provider_repl.errors import (
         BadRow,
         Busy,
+        CutOver,
         LockTimeout,
         NeedsResync,
         NotInstalled,
@@ -56,6 +59,7 @@ if TYPE_CHECKING:
         InstallCaptureOperator,
         UninstallCaptureOperator,
     )
+    from airflow_provider_repl.operators.cutover import CutoverOperator
     from airflow_provider_repl.operators.drain import DrainOperator
     from airflow_provider_repl.operators.resync import ResyncOperator
     from airflow_provider_repl.operators.verify import VerifyOperator
@@ -68,6 +72,8 @@ _MODULES = {
     "BacklogSensor": "sensors.backlog",
     "BadRow": "errors",
     "Busy": "errors",
+    "CutOver": "errors",
+    "CutoverOperator": "operators.cutover",
     "DrainOperator": "operators.drain",
     "InstallCaptureOperator": "operators.capture",
     "LockTimeout": "errors",

@@ -95,3 +95,7 @@ def no_room(cause: str | None) -> TransientError:
         f"The worker cannot write a temporary file: {cause}. "
         "Free some space, or point TMPDIR elsewhere."
     )
+
+
+class CutOver(PermanentError):
+    """The application writes the target, or is about to, so the pipeline must not."""

@@ -12,7 +12,7 @@ def get_provider_info() -> dict[str, Any]:
         "description": "Trigger-based table replication between databases.",
         "integrations": [{"integration-name": _INTEGRATION, "tags": ["software"]}],
         "operators": _modules(
-            "operators", "archive", "backfill", "capture", "drain", "resync", "verify"
+            "operators", "archive", "backfill", "capture", "cutover", "drain", "resync", "verify"
         ),
         "sensors": _modules("sensors", "backlog"),
         "triggers": _modules("triggers", "backlog"),

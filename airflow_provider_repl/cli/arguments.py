@@ -1,6 +1,6 @@
 """What the command accepts. Each subcommand names the function that runs it, as `module:name`."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
 from airflow_provider_repl import __version__
@@ -59,6 +59,12 @@ def parser() -> ArgumentParser:
 
     init = on_connections("init", "init:init", "print a pipeline file for a whole schema")
     init.add_argument("--name", help="the pipeline's name; by default, after the two Connections")
+    init.add_argument(
+        "--reverse",
+        action=_InPlaceOfConnections,
+        metavar="FILE",
+        help="print the way back of this pipeline, which needs no --source or --target",
+    )
 
     check = on_file("check", "reports:check", "report what would go wrong, changing nothing")
     _switch(check, "--scan", help="also search the rows for values that the target would not take")
@@ -94,6 +100,13 @@ def parser() -> ArgumentParser:
     status = on_file("status", "status:status", "show each table's state, backlog and last runs")
     _switch(status, "--json", help="print JSON, for monitoring")
 
+    cutover = command("cutover", "cutover:cutover", "move the application to the target")
+    cutover.add_argument("file", metavar="FILE", help="the pipeline file")
+    part = cutover.add_mutually_exclusive_group()
+    _switch(part, "--prepare", help="only check and compare, while the application works")
+    _switch(part, "--abort", help="take back a preparation, or a cutover that has not swapped")
+    part.add_argument("--report", metavar="PATH", help="write the report, also of an earlier run")
+
     on_file("pause", "changes:pause", "switch capture off, as for a bulk load")
     on_file("resume", "changes:resume", "switch capture on again; a resync must follow")
 
@@ -103,6 +116,21 @@ def parser() -> ArgumentParser:
 
     on_connections("selftest", "selftest:selftest", "prove the guarantees on scratch tables")
     return root
+
+
+class _InPlaceOfConnections(Action):
+    """An option with which the command's required ones may be left out."""
+
+    def __call__(
+        self,
+        parser: ArgumentParser,
+        namespace: Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        setattr(namespace, self.dest, values)
+        for action in parser._actions:
+            action.required = False
 
 
 def _switch(where: Any, *names: str, help: str) -> None:  # noqa: A002

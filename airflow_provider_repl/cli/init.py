@@ -5,15 +5,19 @@ import sys
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import yaml
 
 from airflow_provider_repl.cli.exits import Exit
 from airflow_provider_repl.cli.job import job_for, pipeline_between
 from airflow_provider_repl.cli.terminal import counted
+from airflow_provider_repl.errors import PipelineError
+from airflow_provider_repl.pipeline import load_pipeline
 from airflow_provider_repl.pipeline.file import MAX_BYTES
 from airflow_provider_repl.replication.check import Finding
 from airflow_provider_repl.replication.check.proposal import Groups, Proposal, propose
+from airflow_provider_repl.replication.cutover.reversal import reverse
 
 _OPTIONS = """\
 schedule: 1m  # or cron, such as "*/5 * * * 1-5", or "@continuous"
@@ -25,8 +29,14 @@ schedule: 1m  # or cron, such as "*/5 * * * 1-5", or "@continuous"
 # To give a table options, write it as a mapping:
 #   - {name: customers, where: "region = 'EU'", exclude: [tax_id]}"""
 
+_WAY_BACK = """\
+# A way back. Do not install it: the cutover that names it as `way_back` does that.
+# To fall back afterwards, run `airflow-repl cutover` on this file."""
+
 
 def init(arguments: Namespace) -> Exit:
+    if arguments.reverse:
+        return _way_back(arguments)
     derived = re.sub(r"\W", "_", f"{arguments.schema or arguments.source}_to_{arguments.target}")
     with job_for(pipeline_between(arguments, arguments.name or derived[:64]), arguments) as job:
         proposal = propose(job.link)
@@ -40,6 +50,27 @@ def init(arguments: Namespace) -> Exit:
     terminal.write(text)
     notes = f", with {counted(len(decisions), 'note')} to read" if decisions else ""
     terminal.tell(f"Listed {counted(len(proposal.pipeline.tables), 'table')}{notes}.")
+    return Exit.DONE
+
+
+def _way_back(arguments: Namespace) -> Exit:
+    if arguments.source or arguments.target or arguments.schema or arguments.target_schema:
+        raise PipelineError("--reverse takes the Connections and schemas from its file.")
+    file = Path(arguments.reverse)
+    with job_for(load_pipeline(file), arguments) as job:
+        back = reverse(job.link, file.name)
+    settings = back.model_dump(mode="json", exclude_defaults=True)
+    ends = Namespace(
+        **vars(arguments) | {"source": back.source.conn_id, "target": back.target.conn_id}
+    )
+    settings["name"] = pipeline_between(ends, arguments.name or back.name).name
+    settings["tables"] = [
+        table["name"] if len(table) == 1 and "." not in table["name"] else {"name": "", **table}
+        for table in settings["tables"]
+    ]
+    text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).replace("${", "$${")
+    job.terminal.write(f"{_WAY_BACK}\n{text}")
+    job.terminal.tell(f"Save this beside {file.name}, and name it there as `cutover.way_back`.")
     return Exit.DONE
 
 

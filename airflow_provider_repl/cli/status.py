@@ -19,11 +19,11 @@ from airflow_provider_repl.pipeline import load_pipeline
 from airflow_provider_repl.replication.archive.status import ArchiveStatus, archive_status
 from airflow_provider_repl.replication.status import Status
 from airflow_provider_repl.replication.status import status as read_status
-from airflow_provider_repl.replication.table.health import Health, TableHealth
+from airflow_provider_repl.replication.table.health import CLOSED, Health, TableHealth
 from airflow_provider_repl.replication.table.replica import not_installed
 
 _REJECTIONS_SHOWN = 10
-_ERRORS = (Health.STOPPED, Health.FAILING)
+_ERRORS = (Health.STOPPED, Health.CUTTING_OVER, Health.FAILING)
 _TOLD_ELSEWHERE = (Health.NOT_INSTALLED, Health.LOADING, Health.RESYNCING)
 
 Line = tuple[str | None, str]
@@ -105,7 +105,9 @@ def _remarks(found: Status) -> Iterator[Line]:
 def _table_remarks(each: TableHealth, found: Status) -> Iterator[Line]:
     label = each.table.label
     for problem in each.problems:
-        if problem.health not in _TOLD_ELSEWHERE and str(problem.error) not in found.errors:
+        if problem.health in CLOSED:
+            yield "note", str(problem)
+        elif problem.health not in _TOLD_ELSEWHERE and str(problem.error) not in found.errors:
             yield "error" if problem.health in _ERRORS else "warning", str(problem)
     for row in each.quarantined[:_REJECTIONS_SHOWN]:
         key = spell_key(row.key.items())

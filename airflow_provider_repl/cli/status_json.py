@@ -18,6 +18,7 @@ def as_json(name: str, found: Status, archives: Sequence[ArchiveStatus], attenti
         "pipeline": name,
         "needs_attention": attention,
         "errors": found.errors,
+        "cutover": found.cutover,
         "leftovers": [str(table) for table in found.leftovers],
         "tables": [_table_document(each) for each in found.tables],
         "archives": [

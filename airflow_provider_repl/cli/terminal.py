@@ -9,7 +9,7 @@ from rich.text import Text
 
 _PACKAGE = "airflow_provider_repl"
 # These tell of waits, DDL and batches, which no result shows.
-_WORTH_TELLING = ("table.locking", "table.ddl", "archive")
+_WORTH_TELLING = ("table.locking", "table.ddl", "archive", "cutover")
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 _UNBOUNDED = 10_000
 

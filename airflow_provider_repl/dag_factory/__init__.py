@@ -10,6 +10,7 @@ from airflow.sdk import DAG, CronTriggerTimetable, DeltaTriggerTimetable
 from airflow.utils.dates import cron_presets
 
 from airflow_provider_repl.dag_factory import forms
+from airflow_provider_repl.dag_factory.cutover import cutover_dag
 from airflow_provider_repl.dag_factory.discovery import SENSOR_ID, TAG
 from airflow_provider_repl.dag_factory.forms import filling
 from airflow_provider_repl.dag_factory.routing import ChooseTablesOperator, SetupCheckOperator
@@ -48,6 +49,8 @@ def build_dags(
         dags += [build(new_dag, pipeline) for build in (_setup, _replicate, _resync)]
     if mirrors := [table for table in pipeline.tables if table.mode == "mirror"]:
         dags += [build(new_dag, pipeline, mirrors) for build in (_backfill, _verify)]
+    if pipeline.tables and pipeline.cutover:
+        dags.append(cutover_dag(new_dag, pipeline))
     if pipeline.archive:
         dags.append(_archive(new_dag, pipeline))
     return {dag.dag_id: dag for dag in dags}

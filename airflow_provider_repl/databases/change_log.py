@@ -57,7 +57,8 @@ class ChangeLog(ABC):
         """Note which log rows this snapshot sees, in bounded memory."""
 
     @abstractmethod
-    def waiting_keys(self, extract: Extract) -> Iterator[RowBatch]: ...
+    def waiting_keys(self, extract: Extract, mark: str | None = None) -> Iterator[RowBatch]:
+        """Stream the keys in the log, and those that were kept under this mark."""
 
     @abstractmethod
     def kept_keys(self, extract: Extract, start: datetime, end: datetime) -> Iterator[RowBatch]:

@@ -5,6 +5,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from airflow_provider_repl.databases import Endpoint
+from airflow_provider_repl.databases.counters import Counters
+from airflow_provider_repl.databases.database import Database
+from airflow_provider_repl.databases.fences import Fences
 from airflow_provider_repl.databases.samples import Samples
 from airflow_provider_repl.databases.source import Source
 from airflow_provider_repl.databases.target import Target
@@ -22,9 +25,25 @@ def open_target(endpoint: Endpoint, pipeline: Pipeline) -> Target:
     return target
 
 
+def open_fences(endpoint: Endpoint, database: Database) -> Fences:
+    fences: Fences | None = _optional(endpoint, "fences", database)
+    return fences or Fences()
+
+
+def open_counters(endpoint: Endpoint, database: Database) -> Counters | None:
+    """Every source has them. None for a target whose sequences we cannot set."""
+    counters: Counters | None = _optional(endpoint, "counters", database)
+    return counters
+
+
 def load_samples(source: Endpoint) -> Samples:
     samples: Samples = _module(source, "source.samples").SAMPLES
     return samples
+
+
+def _optional(endpoint: Endpoint, part: str, database: Database) -> Any:
+    name = f"{__package__}.{endpoint.dialect}.{part}"
+    return find_spec(name) and import_module(name).of(database)
 
 
 def _module(endpoint: Endpoint, role: str) -> Any:

@@ -59,6 +59,6 @@ class Receipt:
     seen: Any
     """Whatever the source needs to find exactly those rows again."""
     resync: str | None
-    """A resync under way, which will want these rows again."""
+    """A resync under way or a cutover's mark, which will want these rows again."""
     keep_since: datetime
     """Delivered rows that were captured before this may be purged."""

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from airflow_provider_repl.model.catalog import Column, Name
+from airflow_provider_repl.model.cutover import Baseline, Cutover, CutoverStage
 from airflow_provider_repl.model.facts import Facts
 from airflow_provider_repl.model.types import Type
 from airflow_provider_repl.pipeline import Owns
@@ -131,13 +132,30 @@ class State(BaseModel):
     cleanup: Cleanup = Cleanup()
     archive: bool = False
     journal: Journal | None = None
+    baseline: Baseline | None = None
+    cutover: Cutover | None = None
 
     @property
     def known(self) -> Fingerprint | None:
         """The source as it was when the target's table was last shaped to it."""
         return self.fingerprint or (self.resync.fingerprint if self.resync else None)
 
+    @property
+    def cutover_stage(self) -> CutoverStage | None:
+        if self.cutover:
+            return self.cutover.stage
+        if self.baseline:
+            return CutoverStage.PREPARED if self.baseline.result else CutoverStage.PREPARING
+        return None
+
+    @property
+    def cutover_mark(self) -> str | None:
+        """Under which drains keep the keys that they deliver, while a cutover is prepared."""
+        return self.baseline.marks[-1] if self.baseline and self.baseline.marks else None
+
     def end_resync(self) -> None:
+        if self.resync:
+            self.baseline = None  # the keys that changed meanwhile were not kept for it
         if self.resync and not self.resync.direct:
             self.cleanup.stages.append(self.resync.id)
         self.resync = None

@@ -11,9 +11,15 @@ from os import PathLike
 from typing import Any
 
 from airflow.sdk import Asset, BaseOperator, Context
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from airflow_provider_repl.errors import PermanentError, PipelineError, ReplError, TransientError
+from airflow_provider_repl.errors import (
+    CutOver,
+    PermanentError,
+    PipelineError,
+    ReplError,
+    TransientError,
+)
 from airflow_provider_repl.hooks import open_link
 from airflow_provider_repl.operators import metrics
 from airflow_provider_repl.operators.names import asset_uri
@@ -92,6 +98,8 @@ class ReplOperator(PipelineTask):
     """A task that may write to the target. A subclass gives `work`."""
 
     ui_color = "#d9ead3"
+    _skips_after_cutover = False
+    """Set where the task runs on a schedule, and would otherwise fail for ever."""
 
     def work(self, link: Link, context: Context) -> Counts | Sequence[object] | None:
         """Return the task's XCom; None stands for the counts of what was delivered."""
@@ -117,6 +125,8 @@ class ReplOperator(PipelineTask):
         try:
             yield
         except (PermanentError, PipelineError) as error:
+            if isinstance(error, CutOver) and self._skips_after_cutover:
+                raise AirflowSkipException(str(error)) from None
             self.log.error("%s", error)
             self._failures.append(str(error))
 

@@ -1,6 +1,7 @@
 """Delivers the changes that wait."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event, Timer
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from airflow.sdk import Context
 from airflow.sdk.exceptions import AirflowSkipException, DagRunTriggerException
 
-from airflow_provider_repl.errors import NeedsResync, PermanentError, Resyncing
+from airflow_provider_repl.errors import CutOver, NeedsResync, PermanentError, Resyncing
 from airflow_provider_repl.operators.base import ReplOperator
 from airflow_provider_repl.operators.progress import Progress
 from airflow_provider_repl.pipeline import Table
@@ -29,6 +30,8 @@ class DrainOperator(ReplOperator):
     :param resync_dag_id: the pipeline's resync DAG, to be started on a gap. Without it, this task
         copies the table itself.
     """
+
+    _skips_after_cutover = True
 
     def __init__(
         self,
@@ -59,7 +62,8 @@ class DrainOperator(ReplOperator):
             with self.apart():
                 self._drain(link, unit)
         if self.follow and not (self._gaps or self._copying or self._failures):
-            self._follow(link, self.follow)
+            with suppress(CutOver):
+                self._follow(link, self.follow)
         if self._gaps and not self._failures:
             self._start_resync(link, context)
         if len(self._copying) == len(units):

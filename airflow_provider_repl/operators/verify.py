@@ -18,6 +18,8 @@ class VerifyOperator(ReplOperator):
     :param strict: also fail if any row was left out of the comparison
     """
 
+    _skips_after_cutover = True
+
     def __init__(self, *, repair: bool = False, strict: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.repair = repair

@@ -6,6 +6,7 @@ from airflow_provider_repl.pipeline.names import match_name
 from airflow_provider_repl.pipeline.settings import (
     AirflowSettings,
     Backlog,
+    CutoverSettings,
     SourceSettings,
     TargetSettings,
     Timeouts,
@@ -16,6 +17,7 @@ __all__ = [
     "AirflowSettings",
     "ArchiveTable",
     "Backlog",
+    "CutoverSettings",
     "Owns",
     "Pipeline",
     "SourceSettings",

@@ -11,6 +11,7 @@ from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.pipeline.document import Document, Location, Unreadable, read_document
 from airflow_provider_repl.pipeline.model import Pipeline
 from airflow_provider_repl.pipeline.names import suggest
+from airflow_provider_repl.pipeline.settings import CutoverSettings
 from airflow_provider_repl.pipeline.values import Mistake
 
 MAX_BYTES = 256 * 1024
@@ -39,9 +40,19 @@ def load_pipeline(path: str | os.PathLike[str]) -> Pipeline:
     except Unreadable as error:
         raise PipelineError(_report(path, [(error.line, error.at, str(error))])) from None
     try:
-        return Pipeline.model_validate(document.data, by_name=False)
+        pipeline = Pipeline.model_validate(document.data, by_name=False)
     except ValidationError as error:
         raise PipelineError(_report(path, _mistakes(error.errors(), document))) from None
+    if pipeline.cutover and pipeline.cutover.way_back:
+        beside = str(Path(path).absolute().parent / pipeline.cutover.way_back)
+        return pipeline.model_copy(update={"cutover": CutoverSettings(way_back=beside)})
+    return pipeline
+
+
+def load_way_back(pipeline: Pipeline) -> Pipeline | None:
+    """Only a cutover reads that file, so it need not exist before."""
+    path = pipeline.cutover and pipeline.cutover.way_back
+    return load_pipeline(path) if path else None
 
 
 def _read_text(path: Path) -> str:

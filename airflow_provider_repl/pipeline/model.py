@@ -13,6 +13,7 @@ from airflow_provider_repl.pipeline.names import suggest
 from airflow_provider_repl.pipeline.settings import (
     AirflowSettings,
     Backlog,
+    CutoverSettings,
     SourceSettings,
     TargetSettings,
     Timeouts,
@@ -64,6 +65,7 @@ class Pipeline(Model):
     tables: Many[Table] = ()
     groups: dict[Text, Many[Text]] = Field(default_factory=dict)
     archive: Many[ArchiveTable] = ()
+    cutover: CutoverSettings | None = None
 
     def select(self, names: Iterable[str] = ()) -> tuple[Table, ...]:
         """The tables with these names, or in these groups, in the file's order. No name is all.

@@ -81,6 +81,15 @@ class Timeouts(Model):
     statement: PositiveDuration = timedelta(hours=1)
 
 
+class CutoverSettings(Model):
+    """How the application moves to the target. With this section, the pipeline has a DAG for it.
+
+    :param way_back: the file of the pipeline that then carries changes to the old source
+    """
+
+    way_back: Text | None = None
+
+
 class AirflowSettings(Model):
     """Arguments of the pipeline's DAGs and tasks, under Airflow's names. None is its default."""
 

@@ -3,7 +3,8 @@
 from typing import Self
 
 from airflow_provider_repl.databases import Endpoint
-from airflow_provider_repl.databases.dialects import open_source, open_target
+from airflow_provider_repl.databases.dialects import open_fences, open_source, open_target
+from airflow_provider_repl.databases.fences import Fences
 from airflow_provider_repl.databases.source import Source
 from airflow_provider_repl.databases.target import Target
 from airflow_provider_repl.pipeline import Pipeline
@@ -36,6 +37,14 @@ class Link:
     def target(self) -> Target:
         self._target = self._target or open_target(self.endpoints[1], self.pipeline)
         return self._target
+
+    @property
+    def source_fences(self) -> Fences:
+        return open_fences(self.endpoints[0], self.source)
+
+    @property
+    def target_fences(self) -> Fences:
+        return open_fences(self.endpoints[1], self.target)
 
     def another(self) -> "Link":
         """Return a link for another thread. Cancelling this one cancels it too."""

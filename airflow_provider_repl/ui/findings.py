@@ -28,6 +28,7 @@ class Badge(Enum):
     RESYNC_PAUSED = Level.BAD, "DAG paused", "resync"
     SETUP_PAUSED = Level.BAD, "DAG paused", "setup"
     STOPPED = Level.BAD, "Stopped", "resync"
+    CUTTING_OVER = Level.BAD, "Cutting over", "cutover"
     FAILING = Level.BAD, "Failing"
     GAP = Level.BAD, "Needs a resync", "resync"
     RUN_FAILED = Level.BAD, "Run failed"
@@ -44,6 +45,8 @@ class Badge(Enum):
     LEFTOVER = Level.WARNING, "Still captured"
     LOADING = Level.BUSY, "Loading"
     RESYNCING = Level.BUSY, "Resyncing"
+    STANDBY = Level.NOTICE, "Standby"
+    MOVED = Level.NOTICE, "Moved"
     NOTICE = Level.NOTICE, "Notice"
     OK = Level.GOOD, "OK"
 

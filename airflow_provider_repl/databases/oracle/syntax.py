@@ -81,6 +81,10 @@ class _Typed:
     db_type: oracledb.DbType
 
 
+def literal(value: object) -> str:
+    return "'" + str(value).replace("'", "''") + "'"
+
+
 def _compared(column: Column, left: str, right: str, operator: str = "=") -> str:
     if codec(column).lob:
         return f"DBMS_LOB.COMPARE({left}, {right}) {operator} 0"

@@ -79,6 +79,11 @@ class _Savepoint:
         self._run("ROLLBACK TO repl; RELEASE repl")
 
 
+def brief_wait(timeouts: Timeouts) -> str:
+    """For a lock that writers queue behind. It ends before the server looks for a deadlock."""
+    return milliseconds(min(timeouts.lock, timedelta(milliseconds=500)))
+
+
 class PostgresSession(WatchedSession):
     """A connection whose settings spell every value exactly, and alike on every server.
 

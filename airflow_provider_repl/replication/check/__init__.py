@@ -37,6 +37,9 @@ _SEVERITIES = {
     Health.STOPPED: Severity.ERROR,
     Health.PAUSED: Severity.ERROR,
     Health.GAP: Severity.WARNING,
+    Health.CUTTING_OVER: Severity.WARNING,
+    Health.STANDBY: Severity.WARNING,
+    Health.MOVED: Severity.WARNING,
 }
 
 

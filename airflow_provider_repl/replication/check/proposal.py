@@ -32,10 +32,14 @@ class Proposal:
     """What the source's foreign keys would group, if the target has none."""
 
 
+def is_ours(table: str) -> bool:
+    return bool(_OURS.fullmatch(table))
+
+
 def propose(ends: Link) -> Proposal:
     """:param ends: gives the name and the two databases; its tables are ignored"""
     source, given = ends.source, ends.pipeline
-    names = [name for name in source.catalog.tables(source.schema) if not _OURS.fullmatch(name)]
+    names = [name for name in source.catalog.tables(source.schema) if not is_ours(name)]
     special = source.catalog.special_tables(source.schema)
     names = [name for name in names if name not in special]
     if not names:

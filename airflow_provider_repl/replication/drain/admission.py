@@ -7,6 +7,7 @@ from airflow_provider_repl.model.state import Phase, State
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain.feed import Feed
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.diagnose import TargetSide
 from airflow_provider_repl.replication.table.fingerprints import Change
 from airflow_provider_repl.replication.table.replica import Replica, needs_resync, not_installed
@@ -23,6 +24,8 @@ class OutOfShape(Exception):
 
 def open_feeds(link: Link, states: Mapping[Table, State | None], feed_for: FeedFor) -> list[Feed]:
     """A table that was never loaded holds up no other, so it is left out if any is loaded."""
+    for state in states.values():
+        refuse_closed(state)
     feeds = [
         feed_for(link, table, TargetSide.read(link, table, state))
         for table, state in states.items()

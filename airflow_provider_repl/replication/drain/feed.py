@@ -94,6 +94,7 @@ class Feed:
         if pending or self.ends_resync or keep_log:
             # A resync that is under way will read these changes again, so step 6 keeps them for it.
             resync = self.state.resync.id if self.state.resync and not self.ends_resync else None
+            resync = resync or self.state.cutover_mark  # and so will a cutover
             seen, keep_since = source.log.seen(replica.capture), now() - (keep_log or timedelta(0))
             self.receipt = Receipt(replica.capture, seen, resync, keep_since)
 

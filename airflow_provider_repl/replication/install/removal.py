@@ -7,8 +7,9 @@ from functools import partial
 
 from airflow_provider_repl.errors import PermanentError, ReplError
 from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.cutover import CutoverStage
 from airflow_provider_repl.model.state import State
-from airflow_provider_repl.pipeline import Table
+from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import plan as resync_plan
 from airflow_provider_repl.replication.table import tokens
@@ -32,7 +33,9 @@ def uninstall_tables(link: Link, tables: Sequence[Table], *, force: bool = False
     batches = _batches(link, installed, 1 if force else _AT_ONCE)
     if force:
         _refuse_newer_state(link, installed)
+        _lift_fences(link, tables)
     else:
+        _refuse_cutover(link)
         # A table whose capture is gone may still have the only copy of some images in quarantine.
         _refuse_quarantines(link, _uncaptured(link, tables, installed))
         for batch in batches[1:]:  # each is also checked as it is removed
@@ -114,6 +117,26 @@ def _refuse_newer_state(link: Link, installed: Installed) -> None:
         target = link.target
     if target:
         target.store.states([capture.id for capture in installed.values()])
+
+
+def _lift_fences(link: Link, tables: Sequence[Table]) -> None:
+    """Needs only the source, so it is also the way out of a cutover whose target is lost."""
+    fences = link.source_fences
+    for fence in fences.find():
+        if fence.table_id == link.source.capture_id(fence.table) and any(
+            link.names.source_schema(table) == fence.table.schema
+            and match_name(table.name, [fence.table.name])
+            for table in tables
+        ):
+            retry_on_lock_timeout(str(fence.table), partial(fences.lift, fence))
+            log.warning("%s: its fence is lifted, and it takes writes again", fence.table)
+
+
+def _refuse_cutover(link: Link) -> None:
+    for state in link.target.store.states().values():
+        under_way = state.cutover_stage in (CutoverStage.FENCED, CutoverStage.SWAPPED)
+        if under_way and state.pipeline == link.pipeline.name:
+            raise PermanentError("A cutover is under way. Finish or abort it first.")
 
 
 def _uncaptured(link: Link, tables: Sequence[Table], installed: Installed) -> dict[Table, State]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from airflow_provider_repl.errors import ReplError
 from airflow_provider_repl.model.catalog import Name
+from airflow_provider_repl.model.cutover import CutoverStage
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.install import leftovers
 from airflow_provider_repl.replication.link import Link
@@ -27,6 +28,14 @@ class Status:
     @property
     def needs_attention(self) -> bool:
         return bool(self.errors or self.leftovers) or any(t.needs_attention for t in self.tables)
+
+    @property
+    def cutover(self) -> CutoverStage | None:
+        """How far a cutover has come with every table, if one has been begun with any."""
+        stages = {each.state.cutover_stage for each in self.tables if each.state}
+        if stages == {None, CutoverStage.PREPARED}:
+            return CutoverStage.PREPARING
+        return next((stage for stage in CutoverStage if stage in stages), None)
 
 
 def status(link: Link, tables: Sequence[Table]) -> Status:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from airflow_provider_repl.model.records import Run
 from airflow_provider_repl.model.state import Phase, State
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table.cutover_health import closed
 from airflow_provider_repl.replication.table.diagnose import TargetSide
 from airflow_provider_repl.replication.table.health import Health, Problem, TableHealth
 from airflow_provider_repl.replication.table.runs import known_differences, runs_of
@@ -22,6 +23,8 @@ def with_outcomes(
     state = found.state
     if state is None:
         return found
+    if closed(state):  # what went wrong before the cutover no longer matters
+        runs = [run for run in runs if not (run.error or run.differences)]
     ours = runs_of(state, runs)
     errors = [run for run in ours if run.error]
     found = replace(

@@ -13,6 +13,7 @@ from airflow_provider_repl.replication.install import find_capture
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status import lateness
 from airflow_provider_repl.replication.status.outcomes import with_outcomes
+from airflow_provider_repl.replication.table.cutover_health import remarks
 from airflow_provider_repl.replication.table.diagnose import (
     Diagnosis,
     TargetSide,
@@ -154,6 +155,11 @@ def _with_diagnosis(pipeline: Pipeline, found: TableHealth, diagnosis: Diagnosis
     replica = diagnosis.replica
     if replica:
         found = replace(found, notices=tuple(_notices(replica)))
+    for remark in remarks(found.state, found.capture, found.waiting) if found.state else ():
+        is_notice = remark.health is Health.OK
+        found = (
+            replace(found, notices=(*found.notices, remark)) if is_notice else found.having(remark)
+        )
     if diagnosis.obstacle:
         return found.having(diagnosis.obstacle)
     if found.age and not found.alerts and lateness.is_overdue(pipeline, found.age):
@@ -168,7 +174,7 @@ def _chore(replica: Replica) -> str | None:
         return "its catalog entry has changed"
     if state.cleanup:
         return "the clean-up after a resync is unfinished"
-    keep_log = None if state.resync else link.pipeline.keep_log
+    keep_log = None if state.resync or state.baseline else link.pipeline.keep_log
     oldest = link.source.log.oldest_kept(replica.capture) if keep_log else None
     # A tenth more, so that purging does not take a drain for every row.
     if keep_log and oldest and now() - oldest > keep_log * 1.1:

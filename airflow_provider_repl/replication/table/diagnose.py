@@ -16,6 +16,7 @@ from airflow_provider_repl.model.state import Phase, Resync, State, now
 from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import tokens
+from airflow_provider_repl.replication.table.cutover_health import closed
 from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.health import Health, Problem
 from airflow_provider_repl.replication.table.planning import Destination
@@ -108,8 +109,8 @@ def diagnose(
     :param publishing: judge its completed copy, in place of the live table
     """
     state = target.state if target else None
-    if capture and tokens.is_foreign(capture, state):
-        return Diagnosis(Problem.of(Health.STOPPED, "foreign_log", tokens.foreign(table)))
+    if problem := closed(state) or _foreign(table, capture, state):
+        return Diagnosis(problem)
     if capture and capture.paused:
         return Diagnosis(paused(table, capture.paused))
     if not (capture and target and state) or (state.phase is Phase.LOADING and not state.resync):
@@ -139,6 +140,12 @@ def diagnose(
 
 def absent(table: Table) -> Problem:
     return Problem.of(Health.NOT_INSTALLED, "not_installed", not_installed(table))
+
+
+def _foreign(table: Table, capture: Capture | None, state: State | None) -> Problem | None:
+    if capture and tokens.is_foreign(capture, state):
+        return Problem.of(Health.STOPPED, "foreign_log", tokens.foreign(table))
+    return None
 
 
 def _not_set_up(table: Table, capture: Capture | None, state: State | None) -> Problem:

@@ -16,6 +16,7 @@ class Health(StrEnum):
     """Worst first."""
 
     STOPPED = "stopped"  # a person must act
+    CUTTING_OVER = "cutting over"  # a cutover has begun its window, and has not ended
     FAILING = "failing"  # a drain, load or resync failed, and has made no progress since
     GAP = "gap"  # a resync is needed, and the next drain starts it
     UNKNOWN = "unknown"  # a database did not answer
@@ -28,6 +29,8 @@ class Health(StrEnum):
     BEHIND = "behind"  # changes wait for too long, or too many do
     LOADING = "loading"
     RESYNCING = "resyncing"  # and not draining meanwhile
+    STANDBY = "standby"  # a way back, before the cutover that starts it
+    MOVED = "moved"  # it has been cut over
     OK = "ok"
 
     @property
@@ -35,9 +38,12 @@ class Health(StrEnum):
         return list(Health).index(self)
 
 
-_WAITING = (Health.PAUSED, Health.HELD, Health.LOADING, Health.RESYNCING)
+CLOSED = (Health.STANDBY, Health.MOVED)
+"""States in which the pipeline has no work, because of a cutover."""
+_RESTING = (Health.PAUSED, Health.HELD, Health.LOADING, Health.RESYNCING, *CLOSED)
+_WAITING = (*_RESTING, Health.CUTTING_OVER)
 """States that no drain of this table would end."""
-_CHOSEN = (*_WAITING, Health.NOT_INSTALLED)
+_CHOSEN = (*_RESTING, Health.NOT_INSTALLED)
 """States that a person asked for, or that another table answers for."""
 
 

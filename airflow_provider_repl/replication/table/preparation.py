@@ -20,6 +20,7 @@ from airflow_provider_repl.model.state import Phase, Share, State, now
 from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import ddl, fingerprints, tokens
+from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.fingerprints import Change
 from airflow_provider_repl.replication.table.locking import locked, retry_on_lock_timeout
@@ -66,6 +67,7 @@ class Preparation:
 
     def is_in_place(self, state: State | None) -> bool:
         """Whether the table is loaded and can drain, so that an install has nothing to do."""
+        refuse_closed(state)
         if not (state and state.phase is Phase.READY and self.capture()):
             return False
         replica = Replica.installed(self.link, self.table)
@@ -82,6 +84,7 @@ class Preparation:
 
     def refuse_resync(self, *, by_person: bool) -> None:
         """Only a person may take a log from another target, or accept an unsafe change."""
+        refuse_closed(self.state())
         if self.capture() is None:
             raise not_installed(self.table)
         if not by_person:
@@ -144,6 +147,7 @@ class Preparation:
         target.store.create()
         with locked(link, [table_id]) as states:
             known = state = states.get(table_id)
+            refuse_closed(state)
             if state is None or state.target != destination.name:
                 state = self.new_state(destination)
                 state.tokens = known.tokens if known else []

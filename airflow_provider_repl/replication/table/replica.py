@@ -14,6 +14,7 @@ from airflow_provider_repl.model.state import Fingerprint, Phase, State
 from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import fingerprints
+from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.history import HistoryRules
@@ -52,6 +53,7 @@ class Replica:
         table_id = link.names.table_id(table)
         capture = link.source.captures().get(table_id)
         state = link.target.store.states([table_id]).get(table_id)
+        refuse_closed(state)
         if capture is None or state is None:
             raise not_installed(table)
         return cls.read(link, table, capture, state, Destination.of(link, table))

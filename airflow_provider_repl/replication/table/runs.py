@@ -9,6 +9,7 @@ from typing import Any
 
 from airflow_provider_repl.errors import (
     Busy,
+    CutOver,
     NeedsResync,
     PermanentError,
     ReplError,
@@ -41,7 +42,7 @@ def failures_recorded(
     started_at = now()
     try:
         yield
-    except Busy:
+    except (Busy, CutOver):
         raise
     except (PermanentError, TransientError) as error:
         if isinstance(error, NeedsResync) and error.automatic:

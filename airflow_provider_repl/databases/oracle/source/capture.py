@@ -12,6 +12,7 @@ from airflow_provider_repl.databases.oracle.catalog import naming
 from airflow_provider_repl.databases.oracle.errors import PENDING_DML
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.source import log
+from airflow_provider_repl.databases.oracle.syntax import literal
 from airflow_provider_repl.databases.sql.registry import Registry
 from airflow_provider_repl.model.capture import UNFINISHED, Capture
 from airflow_provider_repl.model.catalog import Name
@@ -36,16 +37,12 @@ WHENEVER SQLERROR EXIT FAILURE ROLLBACK
 """
 
 
-def _literal(value: object) -> str:
-    return "'" + str(value).replace("'", "''") + "'"
-
-
 def _quoted_text(text: str) -> str:
     """Quote a statement so that it stays readable, its own quotes undoubled."""
     for opening, closing in ("[]", "{}", "<>"):
         if f"{closing}'" not in text:
             return f"q'{opening}\n{text}{closing}'"
-    return _literal(text)
+    return literal(text)
 
 
 _TEMPLATES = jinja2.Environment(
@@ -55,7 +52,7 @@ _TEMPLATES = jinja2.Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters |= {
-    "literal": _literal,
+    "literal": literal,
     "quoted_text": _quoted_text,
     "name": jinja2.pass_context(lambda context, name: context["session"].quote(name)),
 }

@@ -141,8 +141,8 @@ class OracleChangeLog(SqlChangeLog):
                 ends.extend(map(int, run))
         return ends
 
-    def waiting_keys(self, extract: Extract) -> Iterator[RowBatch]:
-        return self._changes(extract).waiting_keys()
+    def waiting_keys(self, extract: Extract, mark: str | None = None) -> Iterator[RowBatch]:
+        return self._changes(extract).waiting_keys(mark)
 
     def kept_keys(self, extract: Extract, start: datetime, end: datetime) -> Iterator[RowBatch]:
         return self._changes(extract).kept_keys(start, end)

@@ -107,9 +107,9 @@ class LogQueries:
         places = [f"CASE WHEN {test} THEN '{place} ' END" for place, test in tests.items()]
         return " || ".join(places) or "CAST(NULL AS VARCHAR2(1))"
 
-    def waiting_keys(self) -> Iterator[RowBatch]:
+    def waiting_keys(self, mark: str | None) -> Iterator[RowBatch]:
         binds: Binds = {}
-        return self._key_lines(self._keys(_undelivered(None, binds), binds), binds)
+        return self._key_lines(self._keys(_undelivered(mark, binds), binds), binds)
 
     def kept_keys(self, start: datetime, end: datetime) -> Iterator[RowBatch]:
         binds: Binds = {}

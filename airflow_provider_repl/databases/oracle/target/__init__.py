@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from airflow_provider_repl.databases import Endpoint
+from airflow_provider_repl.databases.fences import pass_of
 from airflow_provider_repl.databases.oracle.catalog import naming
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.target import advice, interference
@@ -27,6 +28,7 @@ _CONSTRAINED = """
 def connect(endpoint: Endpoint, pipeline: Pipeline) -> SqlTarget:
     session = OracleSession(endpoint, pipeline.timeouts, lock_wait(pipeline))
     with session.closed_on_error():
+        session.driver.clientinfo = pass_of(pipeline.name)
         definitions = OracleDefinitions(session, pipeline.target.schema_name)
         return OracleTarget(session, definitions, OracleStore(session, definitions.schema))
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from datetime import timedelta
 from typing import Any
 
 import jinja2
 import sqlalchemy as sa
 
 from airflow_provider_repl.databases.postgres.numbering import Numbering
-from airflow_provider_repl.databases.postgres.session import SPELLING, PostgresSession, milliseconds
+from airflow_provider_repl.databases.postgres.session import SPELLING, PostgresSession, brief_wait
 from airflow_provider_repl.databases.sql.registry import Registry
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Name
@@ -18,7 +17,6 @@ from airflow_provider_repl.model.digest import digest
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.types import Kind
 
-_HALF_DEADLOCK_TIMEOUT = timedelta(milliseconds=500)
 _ONE_SPELLING = (Kind.BOOLEAN, Kind.INTEGER, Kind.DECIMAL, Kind.TEXT, Kind.UUID)
 _FORMAT = 2
 """Since this, a trigger tests its own rights, and a history's follows its table's columns."""
@@ -146,7 +144,7 @@ class Scripts:
         self._registry = registry
         self._object_name = object_name
         self._tablespace = f" TABLESPACE {session.quote(tablespace)}" if tablespace else ""
-        self.brief_wait = milliseconds(min(session.timeouts.lock, _HALF_DEADLOCK_TIMEOUT))
+        self.brief_wait = brief_wait(session.timeouts)
 
     def install(self, extract: Extract, capture: Capture, grantee: str | None = None) -> str:
         quote = self._session.quote

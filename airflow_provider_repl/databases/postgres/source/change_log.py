@@ -87,8 +87,8 @@ class PostgresChangeLog(SqlChangeLog):
     def seen(self, capture: Capture) -> str:
         return str(self.session.scalar("SELECT pg_current_snapshot()::text"))
 
-    def waiting_keys(self, extract: Extract) -> Iterator[RowBatch]:
-        return self.session.reader.copy_out(self.source.queries(extract).keys(None))
+    def waiting_keys(self, extract: Extract, mark: str | None = None) -> Iterator[RowBatch]:
+        return self.session.reader.copy_out(self.source.queries(extract).keys(mark))
 
     def kept_keys(self, extract: Extract, start: datetime, end: datetime) -> Iterator[RowBatch]:
         return self.session.reader.copy_out(self.source.queries(extract).kept_keys(start, end))

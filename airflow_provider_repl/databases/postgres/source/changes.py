@@ -8,6 +8,7 @@ from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.postgres.source.capture import fields
 from airflow_provider_repl.databases.postgres.types import PostgresType, cast_type
 from airflow_provider_repl.model.catalog import Column
+from airflow_provider_repl.model.cutover import MARK
 from airflow_provider_repl.model.extract import Extract, Keying
 from airflow_provider_repl.model.types import Kind
 
@@ -163,7 +164,7 @@ class LogQueries:
         else:
             logged = f"""
                 SELECT {self._fields} FROM {self.log} UNION ALL
-                SELECT {self._fields} FROM {self.kept} WHERE resync IS NOT NULL"""
+                SELECT {self._fields} FROM {self.kept} WHERE NOT starts_with(resync, '{MARK}')"""
         return f"""
             SELECT FROM {self._rows} WHERE {condition} AND {self._wanted} AND NOT EXISTS (
                 SELECT FROM ({self._distinct(logged)}) AS {self._keys} WHERE {self._same_key})

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from itertools import islice
 
 from airflow_provider_repl.databases import Endpoint
+from airflow_provider_repl.databases.fences import pass_of
 from airflow_provider_repl.databases.postgres import interference
+from airflow_provider_repl.databases.postgres.fences import PASS
 from airflow_provider_repl.databases.postgres.rehearsal import rehearsal
 from airflow_provider_repl.databases.postgres.session import COPY_IN, PostgresSession
 from airflow_provider_repl.databases.postgres.target import advice
@@ -30,8 +32,9 @@ def connect(endpoint: Endpoint, pipeline: Pipeline) -> SqlTarget:
     session = PostgresSession(endpoint, pipeline.timeouts, lock_wait(pipeline))
     with session.closed_on_error():
         session.require_version(15, "target")
-        if not session.is_pooled:  # once a process has used them, their size is fixed
-            session.set(temp_buffers="128MB")
+        # Once a process has used its buffers, their size is fixed.
+        buffers = {} if session.is_pooled else {"temp_buffers": "128MB"}
+        session.set(**buffers, **{PASS: pass_of(pipeline.name)})
         definitions = PostgresDefinitions(session, pipeline)
         return PostgresTarget(session, definitions, SqlStore(session, definitions.schema))
 

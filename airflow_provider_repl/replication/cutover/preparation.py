@@ -1,0 +1,130 @@
+"""The rehearsal of a cutover, which runs while the application works and does it no harm."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from airflow_provider_repl.errors import LockTimeout, PermanentError, PipelineError
+from airflow_provider_repl.model.catalog import Name
+from airflow_provider_repl.model.cutover import CutoverStage
+from airflow_provider_repl.replication.check import Finding, Severity
+from airflow_provider_repl.replication.check.findings import merged
+from airflow_provider_repl.replication.cutover import baseline, fencing, sequences
+from airflow_provider_repl.replication.cutover.attempt import states_of
+from airflow_provider_repl.replication.cutover.undoing import undo_if_unprepared
+from airflow_provider_repl.replication.cutover.way_back import NoWayBack, way_back_over
+from airflow_provider_repl.replication.drain import drain
+from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.resync import catch_up
+from airflow_provider_repl.replication.table.locking import locked
+from airflow_provider_repl.replication.table.replica import Replica
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """What the checks found, none of which stands in the cutover's way."""
+
+    findings: list[Finding]
+    fenced: list[Name]
+    """The source's tables that this account can fence."""
+    sequences: list[sequences.Pairing]
+    seconds: float
+    """An estimate of the window."""
+
+
+def prepare(link: Link, back: Link | None = None) -> Readiness:
+    """Check all that could fail in the window, begin to keep keys, and compare every row.
+
+    :raises PermanentError: with each error that the checks found
+    """
+    way_back = way_back_over(link, back)
+    ready = _check(link, way_back)
+    baseline.take(link, afresh=True)
+    way_back.stand_by()
+    _compare_latest(link)
+    began = time.monotonic()
+    _compare_latest(link)  # so small a round as the window's own
+    ready = replace(ready, seconds=ready.seconds + 2 * (time.monotonic() - began))
+    try:
+        link.source_fences.await_writers([link.names.on_source(t) for t in link.pipeline.tables])
+    except LockTimeout as error:
+        problem = f"the cutover would have to wait: {error}"
+        ready.findings.insert(0, Finding.of(problem, None, Severity.WARNING))
+    return ready
+
+
+def make_ready(link: Link, way_back: NoWayBack) -> Readiness:
+    """As `prepare`, but a table that has been compared is not compared whole again."""
+    states = states_of(link).values()
+    was_prepared = any(state.baseline for state in states)
+    if any(state.cutover_stage is CutoverStage.FENCED for state in states):
+        log.warning("The source may be fenced already. If this fails, `cutover --abort` opens it.")
+    ready = _check(link, way_back)
+    for finding in ready.findings:
+        (log.warning if finding.severity is Severity.WARNING else log.info)(
+            "%s %s", finding.subject, finding.remedy
+        )
+    if len(ready.fenced) < len(link.pipeline.tables) and not was_prepared:
+        raise PermanentError(
+            "This account cannot fence every table, so a person must stop the writers. Run "
+            "`airflow-repl cutover --prepare`, stop them, and then run the cutover."
+        )
+    undo_if_unprepared(link, way_back)
+    baseline.take(link, afresh=False)
+    way_back.stand_by()
+    _compare_latest(link)
+    fencing.await_writers(link)
+    return ready
+
+
+def _compare_latest(link: Link) -> None:
+    marks = baseline.new_mark(link)
+    drain(link, link.pipeline.tables)
+    baseline.compare(link, marks)
+
+
+def _check(link: Link, way_back: NoWayBack) -> Readiness:
+    pipeline = link.pipeline
+    if not pipeline.tables:
+        raise PipelineError("This pipeline only has archives, so there is nothing to cut over.")
+    for table in pipeline.tables:
+        if table.owns:
+            raise PermanentError(
+                f"{table.label} has `owns`, so the other side writes it too, and a fence would "
+                "stop that. Move its writers by hand, and uninstall both pipelines."
+            )
+    catch_up(link, pipeline.tables)
+    began = time.monotonic()
+    with locked(link, states_of(link)) as states:
+        replicas = baseline.refuse_unfit(link, states)
+    pairings, advice = sequences.pair(link, replicas)
+    findings = [Finding.advised(replace(each, general=True), "") for each in advice]
+    findings += way_back.check(replicas)
+    # The window visits each table and sequence about as these checks do.
+    seconds = time.monotonic() - began
+    unfenced = {replica.extract.table: each for replica in replicas for each in _on_fence(replica)}
+    findings = merged([*findings, *unfenced.values(), *_on_lifting(link, replicas)])
+    if errors := [each for each in findings if each.severity is Severity.ERROR]:
+        raise PermanentError("\n".join(f"{each.subject} {each.remedy}" for each in errors))
+    fenced = [
+        replica.extract.table for replica in replicas if replica.extract.table not in unfenced
+    ]
+    return Readiness(findings, fenced, pairings, seconds)
+
+
+def _on_fence(replica: Replica) -> Iterator[Finding]:
+    if advice := replica.link.source_fences.advise(replica.extract.table):
+        problem = f"it cannot be fenced, as {advice.problem}"
+        remedy = f"Stop its writers before the cutover, and keep them stopped. Or: {advice.remedy}"
+        yield Finding(Severity.WARNING, replica.table.label, problem, remedy)
+
+
+def _on_lifting(link: Link, replicas: Sequence[Replica]) -> Iterator[Finding]:
+    labels = {replica.mapping.table: replica.table.label for replica in replicas}
+    for fence in fencing.on_target(link):
+        if advice := link.target_fences.advise(fence.table):
+            problem = f"the fence on the target cannot be lifted, as {advice.problem}"
+            yield Finding(Severity.ERROR, labels[fence.table], problem, advice.remedy)

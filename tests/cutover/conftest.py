@@ -1,0 +1,19 @@
+import pytest
+
+from airflow_provider_repl.replication.table import locking
+
+TABLE = "CREATE TABLE t (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, v text)"
+
+
+@pytest.fixture
+def shop(pg):
+    """The table t with three rows, installed. Both sides number it by an identity."""
+    pg.source.run(TABLE, "INSERT INTO t (v) VALUES ('one'), ('two'), ('three')")
+    pg.target.run(TABLE)
+    pg.install("t", timeouts={"lock": "100ms"})
+    return pg
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(locking, "_PAUSES", (0.01,))
