@@ -68,10 +68,19 @@ def _way_back(arguments: Namespace) -> Exit:
         table["name"] if len(table) == 1 and "." not in table["name"] else {"name": "", **table}
         for table in settings["tables"]
     ]
-    text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).replace("${", "$${")
+    text = yaml.safe_dump(_literal(settings), sort_keys=False, allow_unicode=True)
     job.terminal.write(f"{_WAY_BACK}\n{text}")
     job.terminal.tell(f"Save this beside {file.name}, and name it there as `cutover.way_back`.")
     return Exit.DONE
+
+
+def _literal(value: object) -> object:
+    """Keep values from being read as variables. Keys never are."""
+    if isinstance(value, dict):
+        return {key: _literal(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_literal, value))
+    return value.replace("${", "$${") if isinstance(value, str) else value
 
 
 def _file(proposal: Proposal, decisions: Sequence[Finding]) -> str:

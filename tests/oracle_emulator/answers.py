@@ -20,7 +20,9 @@ CALL = re.compile(r"(?i)([\w$.]+)\s*\(")
 DATABASE_NAME = "SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME')"
 VIEW = re.compile(r"(?i)all_\w+|session_privs|dual")
 STEADY_CALL = re.compile(r"(?i)AND|OR|IN|EXISTS|SELECT|WHERE|FROM|MIN|MAX|COUNT")
-UNSTEADY = re.compile(r"(?i)SYSDATE|TIMESTAMP|CURRENT_|NEXTVAL|CURRVAL|NUM_ROWS|SELECT\s+\*")
+UNSTEADY = re.compile(
+    r"(?i)SYSDATE|TIMESTAMP|CURRENT_|NEXTVAL|CURRVAL|NUM_ROWS|LAST_NUMBER|SELECT\s+\*"
+)
 WATCH_TABLES = """
     CREATE FUNCTION emulator.log_change() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN INSERT INTO sys.ora_ddl_log DEFAULT VALUES; RETURN NULL; END';

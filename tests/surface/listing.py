@@ -58,6 +58,8 @@ tables:
 groups: {sales: [visits]}
 archive: [{name: trail, move_where: "id < 10"}]
 """
+if hasattr(repl, "CutoverOperator"):  # the first release had none
+    PIPELINE += "cutover: {}"
 TABLES = """
     CREATE TABLE orders (id integer PRIMARY KEY, item text);
     INSERT INTO orders VALUES (1, 'tea'), (2, 'pot');

@@ -96,7 +96,11 @@ def _risks(source: Type, target: Type, *, key: bool, chosen: bool) -> Iterator[R
     target = target.toward(source)
     if converter(source, target, key=key) is None:
         return
-    if not _holds_ordinary(source, target, key=key):
+    can_be_empty = source.kind in (Kind.TEXT, Kind.BINARY) and not source.empty_is_null
+    loses_empty = can_be_empty and target.empty_is_null
+    if loses_empty and not key:
+        yield _EMPTY
+    if (loses_empty and key) or not _holds_ordinary(source, target, key=key):
         yield _ROUNDED if chosen and not key and target.kind is not Kind.TEXT else _NARROW
         return
     if target.kind is not Kind.TEXT:
@@ -104,9 +108,6 @@ def _risks(source: Type, target: Type, *, key: bool, chosen: bool) -> Iterator[R
             yield _SPECIAL
         if source.kind in _TIMED and (source.scale or 0) > (target.scale or 0):
             yield _NANOSECONDS
-    can_be_empty = source.kind in (Kind.TEXT, Kind.BINARY) and not source.empty_is_null
-    if can_be_empty and target.empty_is_null:
-        yield _NARROW if key else _EMPTY
 
 
 def _holds_ordinary(source: Type, target: Type, *, key: bool) -> bool:
