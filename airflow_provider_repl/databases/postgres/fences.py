@@ -5,7 +5,8 @@ import time
 from collections.abc import Sequence
 
 from airflow_provider_repl.databases.fences import REFUSAL, Fences, pass_of
-from airflow_provider_repl.databases.postgres.session import PostgresSession, brief_wait
+from airflow_provider_repl.databases.postgres.session import FENCE_PASS, PostgresSession
+from airflow_provider_repl.databases.postgres.source.capture import lock_for_triggers
 from airflow_provider_repl.databases.sql.database import SqlDatabase
 from airflow_provider_repl.errors import LockTimeout, PermanentError
 from airflow_provider_repl.model.advice import Advice
@@ -13,9 +14,6 @@ from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.cutover import Fence
 
 log = logging.getLogger(__name__)
-
-PASS = "repl.fence_pass"
-"""The setting in which a session shows its pass."""
 
 # The table, with its partitions if it has any.
 _TREE = "SELECT CAST({0} AS regclass) UNION SELECT relid FROM pg_partition_tree({0})"
@@ -80,7 +78,7 @@ class PostgresFences(Fences):
                 USING MESSAGE = format('table %I.%I {REFUSAL}', TG_TABLE_SCHEMA, TG_TABLE_NAME),
                     HINT = 'Connect the application to that database.';
             END"""
-        shown = f"pg_catalog.current_setting('{PASS}', true)"
+        shown = f"pg_catalog.current_setting('{FENCE_PASS}', true)"
         unless = f"WHEN ({shown} IS DISTINCT FROM '{pass_of(passing)}')" if passing else ""
 
         def trigger(table: str, suffix: str, events: str, level: str = "") -> str:
@@ -122,17 +120,9 @@ class PostgresFences(Fences):
             log.warning("The fence on %s is off. To remove its triggers: %s", fence.table, drop)
 
     def _run(self, fence: Fence, *statements: str) -> None:
-        """Send it all with its COMMIT, so that no writer waits for our link.
-
-        The first lock blocks no writer, and waits long enough for autovacuum to give way. Writers
-        queue behind the next, so it gives up before the server could abort one for a deadlock.
-        """
-        table = self._session.quote(fence.table)
-        self._session.execute(
-            f"SET LOCAL lock_timeout = '3s'; LOCK TABLE {table} IN SHARE UPDATE EXCLUSIVE MODE;"
-            f" SET LOCAL lock_timeout = {brief_wait(self._session.timeouts)};"
-            f" LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE; {' '.join(statements)} COMMIT"
-        )
+        """Send it all with its COMMIT, so that no writer waits for our link."""
+        lock = lock_for_triggers(self._session, fence.table)
+        self._session.execute(" ".join([lock, *statements, "COMMIT"]))
 
     def await_writers(self, tables: Sequence[Name]) -> None:
         session, binds = self._session, {"tables": list(map(self._session.quote, tables))}

@@ -36,6 +36,9 @@ SPELLING = {
 }
 """The settings under which a value's text is exact, and the same on every server."""
 
+FENCE_PASS = "repl.fence_pass"
+"""The setting in which a session shows its pass to the fence of a cutover."""
+
 COPY_IN = "/* airflow-repl */ COPY"
 """Marks our statements in pg_stat_activity."""
 

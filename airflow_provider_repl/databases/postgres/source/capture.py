@@ -130,6 +130,12 @@ _TEMPLATES.filters |= {
 }
 
 
+def lock_for_triggers(session: PostgresSession, table: Name) -> str:
+    """Return a statement that takes the locks which a change to a table's triggers needs."""
+    template = _TEMPLATES.get_template("lock_table.sql")
+    return template.render(session=session, table=table, brief_wait=brief_wait(session.timeouts))
+
+
 class Scripts:
     """Each method returns one script, which runs as one statement."""
 

@@ -7,9 +7,8 @@ from itertools import islice
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.fences import pass_of
 from airflow_provider_repl.databases.postgres import interference
-from airflow_provider_repl.databases.postgres.fences import PASS
 from airflow_provider_repl.databases.postgres.rehearsal import rehearsal
-from airflow_provider_repl.databases.postgres.session import COPY_IN, PostgresSession
+from airflow_provider_repl.databases.postgres.session import COPY_IN, FENCE_PASS, PostgresSession
 from airflow_provider_repl.databases.postgres.target import advice
 from airflow_provider_repl.databases.postgres.target.definitions import PostgresDefinitions
 from airflow_provider_repl.databases.postgres.target.statements import PostgresStatements
@@ -34,7 +33,7 @@ def connect(endpoint: Endpoint, pipeline: Pipeline) -> SqlTarget:
         session.require_version(15, "target")
         # Once a process has used its buffers, their size is fixed.
         buffers = {} if session.is_pooled else {"temp_buffers": "128MB"}
-        session.set(**buffers, **{PASS: pass_of(pipeline.name)})
+        session.set(**buffers, **{FENCE_PASS: pass_of(pipeline.name)})
         definitions = PostgresDefinitions(session, pipeline)
         return PostgresTarget(session, definitions, SqlStore(session, definitions.schema))
 
