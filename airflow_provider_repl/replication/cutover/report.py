@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_repl import __version__
 from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.model.catalog import Name
@@ -63,7 +63,7 @@ def at_swap(
         )
     return {
         "pipeline": link.pipeline.name,
-        "version": __version__,
+        "version": resolve_name("airflow_provider_repl:__version__"),  # the root is a layer above
         "source": _described(link.source),
         "target": _described(link.target),
         "way_back": way_back,
