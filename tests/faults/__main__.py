@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+from tests.faults.faults import FAULTS
 from tests.faults.report import report
 from tests.faults.run import play_all
 from tests.faults.schedule import SHARES, schedule
@@ -19,11 +20,12 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__package__)
     parser.add_argument("--faults", type=int, default=1000, help="how many to inject")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="stop early")
+    parser.add_argument("--only", action="append", choices=FAULTS, help="a kind of fault to play")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=4, help="pairs of servers at a time")
     options = parser.parse_args()
 
-    planned = list(itertools.islice(schedule(options.seed), options.faults))
+    planned = list(itertools.islice(schedule(options.seed, options.only or FAULTS), options.faults))
     deadline = time.time() + 60 * options.minutes
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         futures = [

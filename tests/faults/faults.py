@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 from threading import Event, Thread
 
 from tests.faults import Violation
-from tests.faults.bank import GROUP
+from tests.faults.bank import GROUP, MIRRORS
 from tests.faults.hosts import PASSWORD
 from tests.faults.worker import Worker
+
+MIGRATION_SECONDS = 20
+"""Less than any timeout of a patient worker, so that only giving way can end the wait."""
 
 ANOTHER_TARGET = "different target|last batch is not the target's"
 
@@ -131,6 +134,19 @@ def deadlock(scene, job):
         return _finish(worker)
 
 
+def migration(scene, job):
+    """The worker stays where it is until the migration, which writers queue behind, has ended."""
+    worker, source = (yield), scene.source
+    try:
+        for table in (*MIRRORS, "transfers", "events"):
+            changes = (f"ALTER TABLE {table} {change}" for change in ("ADD n integer", "DROP n"))
+            source.owner.run(f"SET lock_timeout = '{MIGRATION_SECONDS}s'", *changes)
+    except source.driver_error as error:
+        _finish(worker)
+        raise Violation(f"The migration failed: {error}") from None
+    return _finish(worker)
+
+
 def setting(side, name, broken, mended, *, must_be):
     """The worker may not feel it, being logged in; the next one must, and say so."""
 
@@ -202,6 +218,7 @@ FAULTS = {
     },
     "deadlock": Fault(deadlock),
     "user's lock": Fault(user_lock, impatient=True),
+    "migration": Fault(migration, sources=("postgres",)),
     "read-only target": Fault(setting("target", "set_read_only", True, False, must_be="transient")),
     "full target": Fault(full_target, impatient=True),
     **{

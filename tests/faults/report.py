@@ -19,6 +19,7 @@ def report(played):
         *(
             [fault, *(cells[fault, step] for step in STEPS), felt[fault], waits.get(fault, "")]
             for fault in FAULTS
+            if any(cells[fault, step] for step in STEPS)
         ),
     ]
     return "\n".join(

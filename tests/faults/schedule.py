@@ -15,10 +15,10 @@ SHARES = {
 }
 
 
-def schedule(seed):
+def schedule(seed, faults):
     """Yield (pair, fault, step) for ever: every fault at every step, before any comes again."""
     chance = random.Random(seed)
-    cells = list(itertools.product(FAULTS, STEPS))
+    cells = list(itertools.product(faults, STEPS))
     while True:
         for fault, step in chance.sample(cells, len(cells)):
             pairs = [pair for pair in SHARES if pair[0] in FAULTS[fault].sources]

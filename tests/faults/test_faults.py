@@ -32,6 +32,13 @@ def test_the_harness_sees_the_writers_wait(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_worker_that_holds_the_source_gives_way_to_a_migration(tmp_path):
+    with Scene(POSTGRES, tmp_path, seed=1) as scene:
+        for step in ("drain: read", "archive: write"):
+            assert "we gave way" in scene.play("migration", step)[0].message
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("pair", SHARES, ids="-".join)
 def test_faults_lose_nothing(pair, tmp_path):
     """Every kind of fault between two PostgreSQL servers, and a sample for the other pairs."""
