@@ -152,3 +152,26 @@ def test_a_change_of_letter_case_reaches_a_column_that_ignores_it(pair):
     pair.source.run("UPDATE t SET v = 'Bob' WHERE id = 1", "UPDATE t SET v = 'bob ' WHERE id = 2")
     pair.drain()
     assert pair.target.rows("t") == [(1, "Bob"), (2, "bob ")]
+
+
+def test_a_char_is_found_without_its_blanks_and_a_varchar_made_earlier_keeps_working(pair):
+    pair.source.run(
+        "CREATE TABLE t (code char(4) PRIMARY KEY, status char(4))",
+        "INSERT INTO t VALUES ('a', 'NEW'), (E'a\\t', ''), ('b', 'NEW')",
+        "CREATE TABLE old AS TABLE t; ALTER TABLE old ADD PRIMARY KEY (code)",
+    )
+    as_released = f"varchar(4) COLLATE {pair.configure('t').target.definitions.collation}"
+    pair.target.run(f"CREATE TABLE old (code {as_released} PRIMARY KEY, status {as_released})")
+    pair.install("t", "old")
+    for name in ("t", "old"):
+        pair.source.run(
+            f"DELETE FROM {name} WHERE code = 'b'", f"UPDATE {name} SET code = 'c' WHERE code = 'a'"
+        )
+    pair.drain()
+    assert pair.target.rows("t WHERE status = 'NEW' AND code = 'c'") == [("c", "NEW")]
+    assert pair.target.rows("old") == [("a\t  ", "    "), ("c   ", "NEW ")]
+    pair.target.run(f"ALTER TABLE old MODIFY status {as_released.removeprefix('var')}")
+    pair.source.run("UPDATE old SET status = 'NEW'")
+    pair.drain()
+    assert len(pair.target.rows("old WHERE status = 'NEW'")) == 2
+    assert [pair.verify(name).differences for name in ("t", "old")] == [[], []]

@@ -14,7 +14,7 @@ from airflow_provider_repl.model.catalog import Column, Index, Name
 from airflow_provider_repl.model.mapping import TableMapping
 from airflow_provider_repl.model.types import Kind, Type
 
-_LONGEST_VARYING = 4000
+_LONGEST_VARYING, _LONGEST_FIXED = 4000, 255
 _DIGITS, _SCALE = 65, 30
 _DEMANDS_KEY = """
     SHOW VARIABLES WHERE value = 'ON' AND variable_name IN ('sql_require_primary_key',
@@ -51,6 +51,8 @@ class MySqlDefinitions(SqlDefinitions):
         short = length and length <= _LONGEST_VARYING
         if source.kind is Kind.BINARY:
             type_ = f"varbinary({length})" if short else "longblob"
+        elif source.padded and length and length <= _LONGEST_FIXED:
+            type_ = f"char({length}) COLLATE {self.collation}"  # so that 'NEW' still finds 'NEW '
         else:
             type_ = f"{f'varchar({length})' if short else 'longtext'} COLLATE {self.collation}"
         return limits.as_key({"": type_}).get("", type_) if key else type_

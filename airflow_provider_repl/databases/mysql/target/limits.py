@@ -15,10 +15,9 @@ _POINTER_BYTES = 40
 _RECORD_BYTES = 8126 - 18
 """What the columns may take of half a page, beside a record's header."""
 _STRING = re.compile(
-    r"(?i)(?:var(?P<sized>char|binary)\((?P<length>\d+)\)"
+    r"(?i)(?:(?:var)?(?P<sized>char|binary)\((?P<length>\d+)\)"
     r"|(?:tiny|medium|long)?(?P<unsized>text|blob)\b)(?P<rest>.*)"
 )
-_FIXED = re.compile(r"(?i)(?:char|binary)\((\d+)\)")
 _NUMBER_BYTES = {"tinyint": 1, "smallint": 2, "int": 4, "integer": 4, "bigint": 8, "datetime": 8}
 _CLOCK_BYTES = {"date": 3, "time": 3, "datetime": 5}
 
@@ -95,6 +94,4 @@ def _unit(string: re.Match[str]) -> int:
 
 
 def _most_bytes(sql: str) -> int:
-    if fixed := _FIXED.match(sql):
-        return int(fixed[1]) * BYTES_PER_CHARACTER
     return _NUMBER_BYTES.get(re.split(r"\W", sql.lower())[0], 32)
