@@ -11,8 +11,9 @@ from airflow_provider_repl.errors import LockTimeout, PermanentError
 from airflow_provider_repl.model.catalog import Row
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.facts import Fact, split
+from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.extracts import read_extract
-from airflow_provider_repl.rows.batch import RowBatch
+from airflow_provider_repl.rows.batch import RowBatch, rows_of
 from airflow_provider_repl.selftest.outcomes import Disproved, Untried, expect
 from airflow_provider_repl.selftest.scratch import Scratch, Trials, session_of
 
@@ -22,6 +23,14 @@ _OBJECT = """
 _REDO_SYNCS = """
     SELECT value FROM v$mystat JOIN v$statname USING (statistic#)
     WHERE name = 'redo synch writes'"""
+_OTHER_EDITIONS = """
+    SELECT edition_name FROM all_editions
+    WHERE edition_name <> SYS_CONTEXT('USERENV', 'CURRENT_EDITION_NAME')"""
+_CALLS = {
+    "DBMS_LOB": "GETLENGTH(TO_CLOB('a'))",
+    "DBMS_TRANSACTION": "LOCAL_TRANSACTION_ID",
+    "DBMS_UTILITY": "GET_TIME()",
+}
 _PARTITIONS = "PARTITION BY LIST (k) (PARTITION a VALUES ('bob'), PARTITION b VALUES ('eve'))"
 
 
@@ -71,6 +80,36 @@ def durability(scratch: Scratch) -> None:
     expect("a wait for the redo log", source.session.scalar(_REDO_SYNCS) > before[0][0], True)
 
 
+def editions(scratch: Scratch) -> None:
+    session, before, tried = _source(scratch).session, _logged(scratch), 0
+    for (edition,) in session.rows(_OTHER_EDITIONS):
+        switch = f"ALTER SESSION SET edition = {session.quote(edition)}"
+        with scratch.link.another() as application:
+            if _works(_source(scratch, application).session, switch, unless="ORA-38802"):
+                scratch.on_source("UPDATE {t} SET v = 3", link=application)
+                tried += 1
+                expect(f"keys logged, up to edition {edition}", _logged(scratch) - before, tried)
+    if not tried:
+        raise Untried("this account can use no other edition")
+
+
+def moved_log(scratch: Scratch) -> None:
+    source, extract = _source(scratch), _extract(scratch)
+    scratch.on_source(f"ALTER TABLE {source.session.quote(source.objects(scratch.name).log)} MOVE")
+    _, defect = source.inspector.inspect(extract)
+    expect("whether its unusable index is noticed", "REBUILD" in (defect or ""), True)
+    source.installer.install(extract)
+    scratch.on_source("UPDATE {t} SET v = 4")
+
+
+def added_constraint(scratch: Scratch) -> None:
+    source, extract = _source(scratch), _extract(scratch)
+    expect("risks of a log as we make it", source.installer.risks(extract), [])
+    log = source.session.quote(source.objects(scratch.name).log)
+    scratch.on_source(f"ALTER TABLE {log} ADD CHECK (id > 0)")
+    expect("risks with a CHECK", len(source.installer.risks(extract)), 1)
+
+
 def faulty_trigger(scratch: Scratch) -> None:
     source, extract = _source(scratch), _extract(scratch)
     source.run(source.scripts.disable(source.objects(scratch.name)))
@@ -106,6 +145,33 @@ def index_organized(scratch: Scratch) -> None:
     expect("whether it moves LAST_DDL_TIME", after.last_ddl_time > before.last_ddl_time, True)
 
 
+def roles(scratch: Scratch) -> None:
+    source = _source(scratch)
+    if not source.session.scalar("SELECT COUNT(*) FROM session_roles"):
+        raise Untried("this account has no role")
+    scratch.on_source(
+        "CREATE TABLE {t} (v NUMBER(9))",
+        f"CREATE TRIGGER {source.session.quote(source.objects(scratch.name).trial)}"
+        " BEFORE INSERT ON {t} FOR EACH ROW"
+        " BEGIN SELECT COUNT(*) INTO :NEW.v FROM session_roles; END;",
+        "INSERT INTO {t} VALUES (-1)",
+    )
+    counted = source.session.scalar(f"SELECT v FROM {source.session.quote(scratch.name)}")
+    expect("roles that count inside a trigger", counted, 0)
+
+
+def packages(scratch: Scratch) -> None:
+    session = _source(scratch).session
+    for package, call in _CALLS.items():
+        block = f"DECLARE answer VARCHAR2(99); BEGIN answer := {package}.{call}; END;"
+        granted = bool(session.catalog.executors(package))
+        expect(f"whether {package} runs", _works(session, block, unless="PLS-00201"), granted)
+    session.catalog.has_dbms_lob = False  # as if it were revoked
+    scratch.on_source("CREATE TABLE {t} (text CLOB)", "INSERT INTO {t} VALUES ('a')")
+    batches = session.reader.read(scratch.name, session.catalog.require(scratch.name).columns)
+    expect("a LOB read without DBMS_LOB", [row[0] for row in rows_of(batches)], ["a"])
+
+
 def long_json(scratch: Scratch) -> None:
     session = session_of(scratch.link.target)
     assert isinstance(session, OracleSession)
@@ -129,16 +195,31 @@ AS_SOURCE: list[Trials] = [
         "a session's language": language,
         "an open transaction": open_transaction,
         "commits reach the disk": durability,
+        "other editions": editions,
+        "a moved log is mended": moved_log,
+        "a constraint on the log": added_constraint,
         "a faulty trigger stays off": faulty_trigger,
     },
     {"partition DDL is noticed": partition_ddl},
     {"an index-organized table": index_organized},
+    {"a trigger ignores roles": roles},
+    {"revoked packages": packages},
 ]
 AS_TARGET: list[Trials] = [{"long JSON": long_json}]
 
 
-def _source(scratch: Scratch) -> OracleSource:
-    source = scratch.link.source
+def _works(session: OracleSession, statement: str, *, unless: str) -> bool:
+    try:
+        session.execute(statement)
+    except PermanentError as error:
+        if not has_code(error, unless):
+            raise
+        return False
+    return True
+
+
+def _source(scratch: Scratch, link: Link | None = None) -> OracleSource:
+    source = (link or scratch.link).source
     assert isinstance(source, OracleSource)
     return source
 

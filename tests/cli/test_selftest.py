@@ -1,5 +1,6 @@
 """`selftest` passes where replication works, fails where it does not, and leaves nothing."""
 
+from contextlib import contextmanager
 from signal import SIGINT
 
 import pytest
@@ -14,6 +15,26 @@ OBJECTS = """(SELECT relname, relnamespace FROM pg_class UNION SELECT proname, p
 def results(ended):
     rows = [line.split("|")[1:] for line in ended.out.splitlines() if line.startswith("|")]
     return {trial.strip(): f"{result.strip()}{''.join(rest)}" for trial, result, *rest in rows[2:]}
+
+
+@contextmanager
+def with_role_and_edition(request, account):
+    """Without them, two of Oracle's trials are skipped."""
+    if account.dialect != "oracle":
+        yield
+        return
+    dba, name = request.getfixturevalue("oracle_server").admin, f"{account.user}_X"
+    dba.run(
+        f"CREATE ROLE {name}",
+        f"GRANT CREATE VIEW TO {name}",
+        f"GRANT {name} TO {account.user}",
+        f"CREATE EDITION {name}",
+        f"GRANT USE ON EDITION {name} TO {account.user}",
+    )
+    try:
+        yield
+    finally:
+        dba.run(f"DROP ROLE {name}", f"DROP EDITION {name}")
 
 
 def objects(repl):
@@ -33,8 +54,9 @@ def test_it_passes_on_the_emulated_db2(pair):
 @pytest.mark.slow
 @pytest.mark.only(targets=["postgres", "oracle", "mariadb", "mysql"])
 @pytest.mark.keep_pairs("oracle-oracle", "oracle-mysql")
-def test_it_passes_between_any_two_databases(any_repl, pair):
-    found = results(any_repl(SELFTEST))
+def test_it_passes_between_any_two_databases(any_repl, pair, request):
+    with with_role_and_edition(request, pair.source):
+        found = results(any_repl(SELFTEST))
     assert len(found) > 35
     assert [trial for trial, result in found.items() if not result.startswith("pass")] == []
     link = pair.configure("t")

@@ -9,6 +9,7 @@ from airflow_provider_repl.errors import LockTimeout, NeedsResync, PermanentErro
 from airflow_provider_repl.replication.check import check
 from airflow_provider_repl.replication.install import pause
 from airflow_provider_repl.replication.table.extracts import read_extract
+from tests.oracle.test_gaps import our_objects
 from tests.support.interruptions import before
 from tests.support.oracle import emulator_only
 
@@ -176,3 +177,28 @@ def test_a_worker_that_hangs_while_it_acknowledges_is_named(new_pair):
         with pytest.raises(LockTimeout, match="If that one hangs"):
             pair.drain()
     assert (pair.target.rows("t"), pair.waiting()) == ([(1,)], 1)
+
+
+@pytest.mark.slow
+def test_what_is_done_to_the_log_is_named_with_its_remedy(erp):
+    erp.install("t")
+    ours = our_objects(erp.source)
+    erp.source.run(
+        "ALTER TABLE {LOG} ADD CONSTRAINT small CHECK ({FIELD} < '3')".format(**ours),
+        "CREATE UNIQUE INDEX once ON {LOG} ({FIELD})".format(**ours),
+        f"CREATE TRIGGER frozen AFTER INSERT ON {ours['LOG']} FOR EACH ROW"
+        " BEGIN RAISE_APPLICATION_ERROR(-20000, 'no'); END;",
+    )
+    notices, found = erp.status().notices, check(erp.link, erp.pipeline.tables)
+    assert [each.code for each in notices] == ["writes_at_risk"] * 3
+    assert {each.remedy for each in notices} < {each.remedy for each in found}
+    erp.source.run(*(each.remedy.rstrip(";") for each in notices))
+    erp.source.run("INSERT INTO t VALUES (3, 'three')", f"ALTER TABLE {ours['LOG']} MOVE")
+
+    with pytest.raises(oracledb.Error, match="ORA-01502"):
+        erp.source.run("DELETE FROM t WHERE id = 1")
+    assert "fails the application's writes until ALTER INDEX" in erp.status().problem
+    erp.catch_up()
+    erp.source.run("DELETE FROM t WHERE id = 1")
+    erp.drain()
+    erp.assert_equal()

@@ -13,6 +13,8 @@ from airflow_provider_repl.replication.check.proposal import propose
 from airflow_provider_repl.replication.install import pause
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.rows.batch import RowBatch, rows_of
+from airflow_provider_repl.selftest import oracle as trials
+from airflow_provider_repl.selftest.scratch import Workshop
 from tests.oracle.test_dba import run_script
 from tests.support.oracle import emulator_only
 
@@ -78,6 +80,11 @@ def test_check_tells_what_a_trigger_costs_and_keeps_secrets_out_of_a_plain_log(o
     erp.configure(history, source={"tablespace": "vault"})
     assert not any("PAN" in each.problem for each in advice(erp, "cards"))
 
+    erp.source.run("CREATE TABLE secrets (id NUMBER PRIMARY KEY) TABLESPACE vault")
+    for source, warned in (({}, True), ({"tablespace": "vault"}, False)):
+        erp.configure("secrets", source=source)
+        assert any("in the clear" in each.problem for each in advice(erp, "secrets")) == warned
+
 
 @emulator_only
 def test_lobs_travel_without_dbms_lob_and_other_packages_are_asked_for(oracle_server, new_pair):
@@ -95,6 +102,15 @@ def test_lobs_travel_without_dbms_lob_and_other_packages_are_asked_for(oracle_se
         pair.source.run("UPDATE t SET doc = 'new'")
         pair.drain()
     assert pair.target.rows("t") == [(1, "new")]
+
+
+@emulator_only
+def test_the_trial_of_packages_passes_where_they_are_revoked(oracle_server, erp):
+    with (
+        hardened(oracle_server.admin, "DBMS_LOB", "DBMS_UTILITY"),
+        Workshop(erp.configure("t")).scratch() as scratch,
+    ):
+        trials.packages(scratch)
 
 
 def test_rights_held_through_a_role_do_not_pass_for_the_triggers(oracle_server, erp):

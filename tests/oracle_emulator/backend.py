@@ -11,6 +11,7 @@ from .defaults import Defaults
 from .dynamic import Dynamic
 from .editions import Editions
 from .grants import Grants
+from .indexes import Indexes
 from .journal import Journal
 from .keys import Keys
 from .linguistic import Linguistic
@@ -44,6 +45,7 @@ class Backend(
     Sessions,
     Transactions,
     Partitions,
+    Indexes,
     Storage,
     Triggers,
     Sequences,

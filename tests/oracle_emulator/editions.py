@@ -7,21 +7,30 @@ from .text import NAME, QUALIFIED, pattern, stored
 
 CREATE = pattern(rf"(CREATE (?:OR REPLACE )?)(?:(NON)?(EDITIONABLE) )?(TRIGGER ({QUALIFIED}).*)")
 ENABLE = pattern(rf"ALTER USER ({NAME}) ENABLE EDITIONS")
-EDITION = pattern("(CREATE|DROP) EDITION")
+EDITION = pattern(rf"(CREATE|DROP) EDITION ({NAME})")
 CURRENT = "SYS_CONTEXT('USERENV', 'CURRENT_EDITION_NAME')"
 
 
 class Editions(Objects):
-    objects = "CREATE TABLE emulator.editioned_schemas (name text)"
+    objects = """
+        CREATE TABLE emulator.editioned_schemas (name text);
+        CREATE TABLE emulator.editions AS SELECT 'ORA$BASE'::text AS edition_name;
+        CREATE VIEW public.all_editions AS TABLE emulator.editions;
+    """
 
     def execute(self, sql, binds=()):
         if trigger := CREATE.match(sql):
             return self._create_trigger(*trigger.groups())
         if user := ENABLE.match(sql):
             self.postgres("INSERT INTO emulator.editioned_schemas VALUES (%s)", (stored(user[1]),))
-            self.commit()
-        elif not EDITION.match(sql):
+        elif edition := EDITION.match(sql):
+            name = (stored(edition[2]),)
+            self.postgres("DELETE FROM emulator.editions WHERE edition_name = %s", name)
+            if edition[1].upper() == "CREATE":
+                self.postgres("INSERT INTO emulator.editions VALUES (%s)", name)
+        else:
             return super().execute(sql, binds)
+        self.commit()
         return Result()
 
     def _create_trigger(self, verb, non, keyword, rest, name):

@@ -40,6 +40,9 @@ class Grants(Extension):
             SELECT privilege::text FROM sys.session_privs
             UNION SELECT r.privilege FROM sys.user_sys_privs u
                 JOIN sys.ora_sys_privs r ON r.grantee = u.privilege;
+        CREATE VIEW public.session_roles AS
+            SELECT privilege::text AS role FROM sys.user_sys_privs
+            WHERE privilege IN (SELECT grantee FROM sys.ora_sys_privs) AND pg_trigger_depth() = 0;
         CREATE FUNCTION emulator.sees_table(owner text, name text) RETURNS boolean STABLE
         LANGUAGE sql RETURN (
             SELECT owner = me OR EXISTS (

@@ -82,7 +82,8 @@ class Sessions(Extension):
         if name == "ddl_lock_timeout":
             self._set(name, f"SET emulator.ddl_lock_timeout = {int(value) * 1000 or 1}")
         elif name in ("nls_sort", "nls_comp", "edition"):
-            self._set(name, f"SET emulator.{name} = '{value.strip(chr(39)).upper()}'")
+            bare = value.strip("'\"").upper()
+            self._set(name, f"SET emulator.{name} = '{bare}'")
         elif name != "commit_wait":  # every commit waits
             self._set(name, mirror._translate_admin(f"ALTER SESSION SET {name} = {value}"))
 

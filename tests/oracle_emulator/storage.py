@@ -44,7 +44,11 @@ class Storage(Objects):
             WHERE relkind = 'r'
                 AND nspname NOT IN ('pg_catalog', 'information_schema', 'sys', 'emulator');
         CREATE VIEW public.all_indexes AS
-            SELECT owner, index_name, table_owner, table_name, uniqueness, status, tablespace_name,
+            SELECT owner, index_name, table_owner, table_name, uniqueness, tablespace_name,
+                coalesce((
+                    SELECT fault FROM emulator.objects JOIN pg_class c ON c.oid = id
+                    WHERE fault = 'UNUSABLE' AND sys.ora_name(relname) = index_name
+                        AND upper(relnamespace::regnamespace::text) = owner), status) AS status,
                 compression, prefix_length, 'VISIBLE'::text AS visibility,
                 CASE WHEN index_name IN (
                     SELECT sys.ora_name(relname) FROM emulator.objects

@@ -35,7 +35,9 @@ _SURROUNDINGS = """
         (SELECT MIN(status) FROM all_triggers
          WHERE owner = :owner AND trigger_name = :trigger_name AND table_name = :name) AS state,
         (SELECT MIN(index_name) FROM all_indexes
-         WHERE table_owner = :owner AND table_name = :name AND index_type = 'IOT - TOP') AS iot
+         WHERE table_owner = :owner AND table_name = :name AND index_type = 'IOT - TOP') AS iot,
+        (SELECT MIN(status) FROM all_indexes
+         WHERE owner = :log_owner AND index_name = :log_key) AS log_key
     FROM dual"""
 
 _EXPRESSIONS = """
@@ -44,10 +46,10 @@ _EXPRESSIONS = """
 
 
 def inspect(session: OracleSession, extract: Extract, objects: Objects) -> tuple[Facts, str | None]:
-    names = naming(objects.table) | {"trigger_name": objects.trigger.name}
-    (around,) = session.rows(_SURROUNDINGS, names)
+    names = naming(objects.table)
+    names |= {"trigger_name": objects.trigger.name, "log_owner": objects.log.schema}
+    (around,) = session.rows(_SURROUNDINGS, names | {"log_key": objects.log_key.name})
     names |= {
-        "log_owner": objects.log.schema,
         "log_name": objects.log.name,
         "sequence_name": objects.sequence.name,
         "iot": around.iot,
@@ -94,6 +96,9 @@ def inspect(session: OracleSession, extract: Extract, objects: Objects) -> tuple
         facts |= {Fact.EXPRESSION.about(n): digest(sql) for n, sql in expressions if n in virtual}
     if around.state != "ENABLED":
         return facts, "its trigger is disabled"
+    if around.log_key == "UNUSABLE":
+        rebuild = f"ALTER INDEX {session.quote(objects.log_key)} REBUILD"
+        return facts, f"its log was moved, which fails the application's writes until {rebuild}"
     return facts, None if trigger.status == "VALID" else "its trigger is invalid"
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from airflow_provider_repl.databases.installer import CaptureSet
 from airflow_provider_repl.databases.oracle.session import OracleSession
-from airflow_provider_repl.databases.oracle.source import advice, log, trigger_advice
+from airflow_provider_repl.databases.oracle.source import advice, hazards, log, trigger_advice
 from airflow_provider_repl.databases.oracle.source.capture_set import OracleCaptureSet
 from airflow_provider_repl.databases.sql.source import SqlInstaller
 from airflow_provider_repl.model.advice import Advice, refuse
@@ -68,6 +68,9 @@ class OracleInstaller(SqlInstaller):
             for each in captures
         )
 
+    def risks(self, extract: Extract) -> list[Advice]:
+        return hazards.on_risks(self.session, self.source.objects(extract.table))
+
     def advise(self, extract: Extract, capture: Capture | None) -> list[Advice]:
         session, objects = self.session, self.source.objects(extract.table)
         capped = self.source.pipeline.backlog.cap_rows is not None
@@ -77,6 +80,7 @@ class OracleInstaller(SqlInstaller):
             *advice.on_rights(session, objects, installed=installed, capped=capped),
             *(() if installed else trigger_advice.on_own_rights(session, objects)),
             *trigger_advice.on_packages(session, extract, installed=installed),
+            *(self.risks(extract) if capture else ()),
             *trigger_advice.on_edition(session, objects),
             trigger_advice.BULK_WRITES,
             *advice.on_blind_spots(session, extract),

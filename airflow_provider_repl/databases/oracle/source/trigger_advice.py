@@ -101,14 +101,18 @@ def on_encryption(
     encrypted = {name for (name,) in session.rows(_ENCRYPTED_COLUMNS, naming(extract.table))}
     logged = ", ".join(column.name for column in extract.logged if column.name in encrypted)
     place = naming(objects.log) | {"chosen": tablespace and session.catalog.fold(tablespace)}
-    if not logged or session.rows(_ENCRYPTED_TABLESPACE, place):
+    own_place = naming(extract.table) | {"chosen": None}
+    secret = logged or session.rows(_ENCRYPTED_TABLESPACE, own_place)
+    if not secret or session.rows(_ENCRYPTED_TABLESPACE, place):
         return
+    what = f"the encrypted column {logged}" if logged else "values from an encrypted tablespace"
     move = f"ALTER TABLE {session.quote(objects.log)} MOVE ONLINE TABLESPACE"
+    otherwise = ", or `exclude` the column" if logged else ""
     yield Advice(
-        f"its log holds the encrypted column {logged} in the clear, as far as this account sees",
+        f"its log holds {what} in the clear, as far as this account sees",
         f"Have the DBA run {move} with an encrypted tablespace, which costs a resync."
         if installed
-        else "Set source.tablespace to an encrypted tablespace, or `exclude` the column.",
+        else f"Set source.tablespace to an encrypted tablespace{otherwise}.",
         # The account sees only the tablespaces that it has a quota on.
-        not (installed or tablespace),
+        bool(logged) and not (installed or tablespace),
     )

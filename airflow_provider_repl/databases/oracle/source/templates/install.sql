@@ -58,6 +58,12 @@ ALTER TABLE {{ log | name }} ADD ({{ column | name }} {{ type }})
 {% call when("NOT " ~ exists("index", kept_index)) %}
 CREATE INDEX {{ kept_index | name }} ON {{ log | name }} (kept_since){{ tablespace }}
 {% endcall %}
+{# Moving the log leaves them unusable, and the first then fails every write. #}
+{% for index in (log_key, kept_index) %}
+{% call when(exists("index", index, " AND status = 'UNUSABLE'")) %}
+ALTER INDEX {{ index | name }} REBUILD
+{% endcall %}
+{% endfor %}
 
 {# The trigger runs with its owner's rights, so those who write the table need none. #}
 {{ grant("INSERT", log, table.schema) }}
