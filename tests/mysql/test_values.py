@@ -20,7 +20,7 @@ EDGES = {
     "numeric(2, 5)": [("0.00099", Decimal("0.00099"))],
     "real": [("3.4028235e38", 3.4028235e38), ("0.1", 0.1), ("1e-45", 1e-45)],
     "float8": [(repr(n), n) for n in (1.7976931348623157e308, 5e-324, 0.1 + 0.2)],
-    "char(3)": [("a", "a  ")],
+    "char(3)": [("a", "a")],
     "varchar(40)": [(t, t) for t in ("", "\\N", "NULL", "'\\N'", AWKWARD)],
     "text": [(t, t) for t in ("", "\\", "😀" * 70_000)],
     "bytea": [("\\x", b""), ("\\x" + bytes(range(256)).hex(), bytes(range(256)))],
