@@ -1,10 +1,11 @@
 """What a source and a target have in common."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.databases.reader import Reader
+from airflow_provider_repl.model.catalog import Name
 
 
 class Database(ABC):
@@ -19,6 +20,10 @@ class Database(ABC):
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
         """Make the calls inside one transaction. Outside it, each commits by itself."""
+
+    def reading(self, table: Name) -> AbstractContextManager[None]:
+        """Read one table inside, for however long, without holding up an application."""
+        return nullcontext()
 
     @abstractmethod
     def cancel(self) -> None:

@@ -1,7 +1,9 @@
 """What a source must do. Its folder's package `source` offers `connect(endpoint, pipeline)`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from itertools import product
 
 from airflow_provider_repl.databases.archiver import Archiver
 from airflow_provider_repl.databases.change_log import ChangeLog
@@ -9,12 +11,11 @@ from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.databases.installer import Installer
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Name
-from airflow_provider_repl.model.conditions import KeyRange
+from airflow_provider_repl.model.conditions import Bound
 from airflow_provider_repl.model.digest import digest
 from airflow_provider_repl.model.extract import Extract
-from airflow_provider_repl.model.facts import Facts
+from airflow_provider_repl.model.facts import Fact, Facts, read_bound, split
 from airflow_provider_repl.pipeline import Pipeline
-from airflow_provider_repl.rows.batch import RowBatch
 
 
 class Inspector(ABC):
@@ -26,11 +27,30 @@ class Inspector(ABC):
 
     def gap(self, extract: Extract, before: Facts, after: Facts) -> str | None:
         """Name the fact that shows a change, between two inspections, which the log lacks."""
+        return next(self._gaps(extract, before, after), None)
+
+    def touched(self, extract: Extract, before: Facts, after: Facts) -> list[Bound] | None:
+        """Return the bounds of the partitions that had gaps. None if any gap went further."""
+        bounds: dict[str, None] = {}
+        for gap in self._gaps(extract, before, after):
+            partitions = self._partitions_behind(gap, before, after)
+            if partitions is None:
+                return None
+            for partition, facts in product(partitions, (before, after)):
+                if partition in facts:
+                    bounds[facts.get(Fact.BOUND.about(split(partition)[1]), "")] = None
+        return None if "" in bounds else [*map(read_bound, bounds)]
+
+    def _gaps(self, extract: Extract, before: Facts, after: Facts) -> Iterator[str]:
         for fact in {**after, **before}:
             old, new = before.get(fact), after.get(fact)
-            if old != new and not self._is_harmless(extract, fact, old, new):
-                return fact
-        return None
+            changed = old != new and split(fact)[0] is not Fact.BOUND
+            if changed and not self._is_harmless(extract, fact, old, new):
+                yield fact
+
+    def _partitions_behind(self, gap: str, before: Facts, after: Facts) -> list[str] | None:
+        """Name the facts of the only partitions that a gap can concern, if it is so confined."""
+        return [gap] if split(gap)[0] in (Fact.PARTITION, Fact.PARTITION_SEGMENT) else None
 
     @abstractmethod
     def _is_harmless(self, extract: Extract, fact: str, old: str | None, new: str | None) -> bool:
@@ -60,7 +80,5 @@ class Source(Database):
     def capture_id(self, table: Name) -> str:
         return digest([self.pipeline.name, table.schema, table.name], 12)
 
-    def read_range(self, extract: Extract, keys: KeyRange) -> Generator[RowBatch, None, None]:
-        """Stream the rows in a range that belong on the target, in a snapshot of their own."""
-        with self.log.snapshot([extract.table]):
-            yield from self.reader.read(extract.table, extract.columns, [*extract.conditions, keys])
+    def reading(self, table: Name) -> AbstractContextManager[None]:
+        return self.log.snapshot([table])

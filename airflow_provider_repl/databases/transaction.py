@@ -1,13 +1,15 @@
 """The one way in which a loaded table is written."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 from airflow_provider_repl.errors import BadRow
 from airflow_provider_repl.model.catalog import Name, Row
-from airflow_provider_repl.model.mapping import TableMapping
+from airflow_provider_repl.model.conditions import Condition
+from airflow_provider_repl.model.mapping import Stage, TableMapping
 from airflow_provider_repl.model.state import State
 from airflow_provider_repl.rows.batch import RowBatch
 from airflow_provider_repl.rows.spool import Spool
@@ -52,12 +54,13 @@ class TargetTransaction(ABC):
         bad_rows: BadRowHandler,
         *,
         in_key_order: bool = False,
-        copy: Name | None = None,
+        copy: Stage | None = None,
     ) -> None:
         """Announce a table's changes.
 
         :param in_key_order: they come sorted by key, where the key is exact
-        :param copy: a staging table that, with these changes, is to replace all of the table's rows
+        :param copy: a resync's staging table, which these changes bring up to date, and which is
+            applied with them
         """
 
     @abstractmethod
@@ -73,6 +76,21 @@ class TargetTransaction(ABC):
         self, table: Name, mapping: TableMapping, rows: Spool, bad_rows: BadRowHandler
     ) -> int:
         """Add a resync's rows to a table that is not live yet, and count those that it took."""
+
+    def insert_packed(self, table: Name, mapping: TableMapping, blocks: Iterable[bytes]) -> int:
+        """Likewise, for a target whose reader names a `packing`.
+
+        :raises BadRow: without saying which. The transaction is lost.
+        """
+        raise NotImplementedError
+
+    @abstractmethod
+    def retire(self, stage: Name, mapping: TableMapping, rows: Sequence[Condition]) -> int:
+        """Add the keys of these live rows to a resync's staging table as gone, and count them."""
+
+    @abstractmethod
+    def withdraw(self, table: Name, mapping: TableMapping, rows: Sequence[Condition]) -> int:
+        """Remove and count some of the rows that `insert` added to a table."""
 
     @abstractmethod
     def commit(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from airflow_provider_repl.model.catalog import Column, Row
+from airflow_provider_repl.model.checksums import Buckets, Recipe
 from airflow_provider_repl.pipeline import Owns
 
 
@@ -36,13 +37,46 @@ class KeyRange:
 
 
 @dataclass(frozen=True)
+class Pages:
+    """The rows stored from page `first` to just before `end`, or to the table's end."""
+
+    first: int
+    end: int | None
+
+
+@dataclass(frozen=True)
+class Bound:
+    """What a partition holds: one of `values` or, if it has none, `low <= column < high`."""
+
+    column: str
+    low: str | None = None
+    high: str | None = None
+    values: tuple[str | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class Within:
+    """Any of these bounds holds. NULL counts as above all values, as it does on Oracle."""
+
+    bounds: Sequence[tuple[Column, Bound]]
+
+
+@dataclass(frozen=True)
+class InBuckets:
+    """The key falls into one of these buckets of a checksum."""
+
+    recipe: Recipe
+    buckets: Buckets
+
+
+@dataclass(frozen=True)
 class Verbatim:
     """The user's own SQL, from the pipeline file."""
 
     sql: str
 
 
-Condition = Between | OneOf | KeyRange | Verbatim
+Condition = Between | OneOf | KeyRange | Pages | Within | InBuckets | Verbatim
 
 
 def owned(owns: Owns, column: Column) -> Condition:

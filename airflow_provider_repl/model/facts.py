@@ -6,6 +6,10 @@ value has changed is a gap, unless the source can show that no row changed unsee
 
 from enum import StrEnum
 
+from pydantic import TypeAdapter
+
+from airflow_provider_repl.model.conditions import Bound
+
 Facts = dict[str, str]
 """Values by name. A name is a `Fact`, or what `Fact.about` makes of one."""
 
@@ -31,6 +35,7 @@ class Fact(StrEnum):
     PADDING = "column_padded"
     EXPRESSION = "expression_changed"
     LABELS = "enum_relabelled"
+    BOUND = "partition_bound"  # never a gap itself: it tells which rows a partition's gap concerns
 
     def about(self, subject: object) -> str:
         """Name this fact for one partition or column."""
@@ -61,6 +66,17 @@ _WHAT_HAPPENED = {
     Fact.EXPRESSION: "a new expression computes column {}",
     Fact.LABELS: "a label of an enum was renamed",
 }
+
+
+_BOUND = TypeAdapter(Bound)
+
+
+def spell_bound(bound: Bound) -> str:
+    return _BOUND.dump_json(bound, exclude_defaults=True).decode()
+
+
+def read_bound(value: str) -> Bound:
+    return _BOUND.validate_json(value)
 
 
 def split(name: str) -> tuple[Fact, str]:

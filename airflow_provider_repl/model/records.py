@@ -1,26 +1,59 @@
 """The rows of the state tables on the target, other than a table's state itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from enum import StrEnum
 
 from airflow_provider_repl.model.catalog import Row
+from airflow_provider_repl.model.checksums import Total
+from airflow_provider_repl.model.conditions import Bound, Pages
 from airflow_provider_repl.model.types import Type
 
 MOST_REJECTED = 10_000
 """Rows that one drain or chunk sets aside. More mean a wrong column, not a few bad rows."""
 
 
+class Task(StrEnum):
+    """What a chunk does."""
+
+    COPY = "copy"  # stages the source's rows
+    RETIRE = "retire"  # stages the target's keys as gone, unless a row is staged for them
+    COMPARE = "compare"  # does both, but only where the checksums differ
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a verify's first look at some rows has found."""
+
+    on_source: Total = field(default_factory=Total)
+    on_target: Total = field(default_factory=Total)
+    suspects: Sequence[tuple[Row, int, int]] = ()
+
+
 @dataclass(frozen=True)
 class Chunk:
-    """A range of keys that a resync copies in one transaction."""
+    """Some of a table's rows, which one worker copies or compares in one transaction."""
 
     number: int
-    after: Row | None
-    upto: Row | None
+    after: Row | None = None
+    upto: Row | None = None
     rows: int | None = None
-    """None until it has been copied."""
+    """How many the source had. None until it is done."""
     touched_at: datetime | None = None
-    """When it was planned or copied. A failure erases that."""
+    """When it was planned or done. A failure erases that."""
+    pages: Pages | None = None
+    """In place of a range of keys."""
+    within: tuple[Bound, ...] = ()
+    """Only the rows of these partitions."""
+    in_buckets: bool = False
+    """Only the rows of its resync's `buckets`."""
+    size: int = 0
+    """About how many rows it was cut for."""
+    task: Task = Task.COPY
+    lines: int | None = None
+    """How many it added to the copy. Format 1 did not say, as that was always `rows`."""
+    findings: Findings | None = None
 
     @property
     def has_failed(self) -> bool:

@@ -7,6 +7,8 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from airflow_provider_repl.model.catalog import Column, Name
+from airflow_provider_repl.model.checksums import Buckets
+from airflow_provider_repl.model.conditions import Bound
 from airflow_provider_repl.model.cutover import Baseline, Cutover, CutoverStage
 from airflow_provider_repl.model.facts import Facts
 from airflow_provider_repl.model.types import Type
@@ -70,6 +72,16 @@ class Resync(BaseModel):
     """Where a history's snapshot rows stand among its changes."""
     resumed_at: datetime | None = None
     """When a worker last took it up again."""
+    within: list[Bound] = []
+    """It heals a gap in these partitions, and looks at no others."""
+    touched: list[Bound] = []
+    """Partitions that have had a gap since it began, and that it has yet to read again."""
+    partial: bool = False
+    """Its staging table holds only what may differ: rows, and keys that are gone."""
+    buckets: Buckets | None = None
+    """Those that differ, of a table that was compared whole."""
+    storage: str | None = None
+    """Where the source kept the table, if it was cut by pages."""
 
 
 class Journal(BaseModel):

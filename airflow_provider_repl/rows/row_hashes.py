@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 
 from airflow_provider_repl.errors import no_room
 from airflow_provider_repl.model.catalog import Row
+from airflow_provider_repl.model.checksums import Total
 
 
 def hash_row(row: Row) -> bytes:
@@ -52,8 +53,13 @@ class RowHashes(_TemporaryDatabase):
 
     schema = "CREATE TABLE entries (digest BLOB, sign INTEGER, key TEXT)"
 
+    def __init__(self, identity: Callable[[Row], Row] = tuple) -> None:
+        super().__init__(identity)
+        self.totals = {+1: Total(), -1: Total()}
+
     def enter(self, keys_and_rows: Iterable[tuple[Row, Row]], sign: int) -> None:
-        entries = ((hash_row(row), sign, json.dumps(key)) for key, row in keys_and_rows)
+        entries = [(hash_row(row), sign, json.dumps(key)) for key, row in keys_and_rows]
+        self.totals[sign] += Total.of(digest for digest, _, _ in entries)
         self._db.executemany("INSERT INTO entries VALUES (?, ?, ?)", entries)
 
     def suspect(self, key: Row) -> None:

@@ -93,6 +93,7 @@ def test_a_backlog_too_large_for_one_snapshot_falls_back_to_a_resync(table):
 @pytest.mark.parametrize("chunks_done", [1, 2])
 def test_a_copy_that_lost_rows_is_never_published(table, damage, chunks_done):
     table.install("t", chunk_rows=2)
+    table.target.run("UPDATE t SET v = 'wrong'")
     link = table.link
     plan = resync_plan.plan_resync(link, table.table(), by_person=True)
     for number in range(chunks_done):
@@ -100,7 +101,8 @@ def test_a_copy_that_lost_rows_is_never_published(table, damage, chunks_done):
     stage = link.target.definitions.stage_name(link.names.table_id(plan.table), plan.id)
     table.target.run(damage.format(stage.name))
     (delivery,) = table.resync()
-    assert (delivery.removed, table.target.rows("t", "id")) == (0, [(1,), (2,), (3,)])
+    assert delivery.removed == 0
+    table.assert_equal()
 
 
 @pytest.mark.only(targets=["postgres"])

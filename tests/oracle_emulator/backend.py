@@ -11,6 +11,7 @@ from .defaults import Defaults
 from .dynamic import Dynamic
 from .editions import Editions
 from .grants import Grants
+from .hashes import Hashes
 from .indexes import Indexes
 from .journal import Journal
 from .keys import Keys
@@ -55,6 +56,7 @@ class Backend(
     Keys,
     Datetimes,
     Lobs,
+    Hashes,
     Merge,
     Queries,
     Texts,

@@ -23,6 +23,7 @@ _RESPELLED = {
     r"VERIFY_(GROUP|ROLE)_FOR_USER\(SESSION_USER, grantee\)": (
         r"(SELECT COUNT(*) FROM h2.memberships WHERE kind = '\1' AND name = grantee)"
     ),
+    r"\bLOWER\(HEX\(HASH_MD5\(": "LOWER(RAWTOHEX(HASH('MD5', ",
     r"\bSESSION_USER\b": "'REPL'",
     r'^GRANT CONTROL ON TABLE "(\w+)"."(\w+)" TO (U|G|R)\w+ "?(\w+)"?$': (
         r"INSERT INTO h2.tabauth VALUES ('\1', '\2', '\4', '\3', 'Y')"

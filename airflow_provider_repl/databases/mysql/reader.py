@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from airflow_provider_repl.databases.mysql import values
+from airflow_provider_repl.databases.mysql.checksums import MySqlChecksums
 from airflow_provider_repl.databases.sql.reader import SqlReader
 from airflow_provider_repl.databases.sql.session import Stream, streaming
 from airflow_provider_repl.databases.sql.syntax import Binds
@@ -18,6 +19,7 @@ class MySqlReader(SqlReader):
     """Fetches a query's rows, a few megabytes at a time."""
 
     session: "MySqlSession"
+    hashing = MySqlChecksums
 
     @streaming
     def select(self, table: Name, columns: Sequence[Column], where: str, binds: Binds) -> Stream:

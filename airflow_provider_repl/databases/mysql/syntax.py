@@ -19,6 +19,9 @@ class MySqlSyntax(Syntax):
     def one_row(self, skip: int = 0) -> str:
         return f"LIMIT 1 OFFSET {skip}"
 
+    def first_rows(self, count: int) -> str:
+        return f"LIMIT {count:d}"
+
     def bytewise(self, column: Column, sql: str) -> str:
         text = column.type.kind is Kind.TEXT
         return f"CAST(CONVERT({sql} USING utf8mb4) AS BINARY)" if text else sql

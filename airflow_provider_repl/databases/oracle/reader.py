@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from airflow_provider_repl.databases.oracle.checksums import OracleChecksums
 from airflow_provider_repl.databases.oracle.reading import RowFetcher, Undecodable
 from airflow_provider_repl.databases.sql.reader import SqlReader
 from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.errors import PermanentError
-from airflow_provider_repl.model.catalog import Column, Name
-from airflow_provider_repl.rows.batch import RowBatch
+from airflow_provider_repl.model.catalog import Column, Name, Row
+from airflow_provider_repl.model.conditions import Condition
+from airflow_provider_repl.rows.batch import RowBatch, rows_of
 
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.oracle.session import OracleSession
@@ -18,6 +20,7 @@ class OracleReader(SqlReader):
     """Fetches a query's rows, a few megabytes at a time."""
 
     session: "OracleSession"
+    hashing = OracleChecksums
 
     def select(
         self, table: Name, columns: Sequence[Column], where: str, binds: Binds
@@ -25,6 +28,16 @@ class OracleReader(SqlReader):
         expressions = [self.session.reference(column) for column in columns]
         return self.stream(
             table, columns, expressions, f"{self.session.quote(table)} WHERE {where}", binds
+        )
+
+    def _every(
+        self, rows: int, table: Name, key: Sequence[Column], conditions: Sequence[Condition]
+    ) -> Iterator[Row]:
+        """Only a key's first column would tell the index where to go on."""
+        binds: Binds = {}
+        numbered = self.numbered(rows, table, key, conditions, binds)
+        return rows_of(
+            self.stream(table, key, [*map(self.session.reference, key)], numbered, binds)
         )
 
     def stream(

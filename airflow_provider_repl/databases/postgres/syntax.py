@@ -1,11 +1,12 @@
 """Conditions and values in PostgreSQL's SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from airflow_provider_repl.databases.postgres.types import PostgresType, cast_type
 from airflow_provider_repl.databases.sql.syntax import Binds, Syntax
 from airflow_provider_repl.model.catalog import Column, Row
+from airflow_provider_repl.model.conditions import Condition, Pages
 from airflow_provider_repl.model.types import Kind, Type
 from airflow_provider_repl.rows.copytext import UNDECODABLE, with_octal_bytes
 
@@ -40,6 +41,14 @@ class PostgresSyntax(Syntax):
         """Compare two values that may be NULL. Unlike IS NOT DISTINCT FROM, this can be hashed."""
         cast = "text" if column.type.kind in (Kind.OTHER, Kind.JSON) else cast_type(column.type)
         return f"ARRAY[{left}::{cast}] = ARRAY[{right}::{cast}]"
+
+    def _terms(self, condition: Condition, binds: Binds, alias: str) -> Iterator[str]:
+        if not isinstance(condition, Pages):
+            yield from super()._terms(condition, binds, alias)
+            return
+        yield f"ctid >= '({condition.first:d},0)'"
+        if condition.end is not None:
+            yield f"ctid < '({condition.end:d},0)'"
 
     def beyond(self, key: Sequence[Column], row: Row, binds: Binds) -> str:
         return self._beside(key, ">", row, binds)

@@ -11,7 +11,7 @@ from airflow_provider_repl.databases.sql.statements import Statements
 from airflow_provider_repl.databases.sql.writers import writer_for
 from airflow_provider_repl.errors import BadRow, PermanentError
 from airflow_provider_repl.model.catalog import Column, ForeignKey, Index, Name, parents_first
-from airflow_provider_repl.model.conditions import OneOf
+from airflow_provider_repl.model.conditions import Condition, OneOf, Verbatim
 from airflow_provider_repl.model.mapping import Stage
 from airflow_provider_repl.model.records import MOST_REJECTED
 from airflow_provider_repl.rows.batch import RowBatch
@@ -203,9 +203,12 @@ class _Applier:
             with self.session.savepoint():
                 count += step(scratch)
 
-        read = self.session.reader.read
+        read, chosen = self.session.reader.read, list[Condition]([OneOf([target.gone], [[gone]])])
+        if gone and mapping.loose:  # alone, such a line would remove a row that another keeps
+            sql = self._statements(work)
+            chosen.append(Verbatim(f"NOT {sql.has_line(f's.{sql.gone} IS NULL', sql.staged)}"))
         with (
-            spooled(read(work.stage.table, columns, [OneOf([target.gone], [[gone]])])) as lines,
+            spooled(read(work.stage.table, columns, chosen)) as lines,
             spooled(read(scratch.table, columns)) as contents,
         ):
             for line, error in self._failing(work, lines, attempt):

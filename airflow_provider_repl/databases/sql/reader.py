@@ -2,9 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 from airflow_provider_repl.databases.reader import Reader
+from airflow_provider_repl.databases.sql.checksums import SqlChecksums
 from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.errors import PermanentError, spell_key
 from airflow_provider_repl.model.catalog import Column, Name, Row
@@ -14,12 +16,18 @@ from airflow_provider_repl.rows.batch import RowBatch
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.sql.session import Session
 
+SAMPLE_ROWS = 50
+
 
 class SqlReader(Reader):
     """Builds every read on `select`, which a dialect gives."""
 
+    hashing: ClassVar[type[SqlChecksums]]
+    checksums: SqlChecksums
+
     def __init__(self, session: "Session") -> None:
         self.session = session
+        self.checksums = self.hashing(session)
 
     @abstractmethod
     def select(
@@ -47,18 +55,44 @@ class SqlReader(Reader):
             )
         return next(iter(batch.rows()), None)
 
-    def key_ranges(self, table: Name, key: Sequence[Column], rows: int) -> Iterator[KeyRange]:
-        """Cut a table into ranges of about so many rows, with one short query for each."""
+    def row_size(self, table: Name, columns: Sequence[Column]) -> int:
+        where = f"1 = 1 {self.session.syntax.first_rows(SAMPLE_ROWS)}"
+        sizes = [(batch.size, len(batch)) for batch in self.select(table, columns, where, {})]
+        return sum(size for size, _ in sizes) // max(1, sum(rows for _, rows in sizes))
+
+    def key_ranges(
+        self, table: Name, key: Sequence[Column], rows: int, conditions: Sequence[Condition] = ()
+    ) -> Iterator[KeyRange]:
+        ends = list(self._every(rows, table, key, conditions))
+        return map(partial(KeyRange, key), [None, *ends], [*ends, None])
+
+    def _every(
+        self, rows: int, table: Name, key: Sequence[Column], conditions: Sequence[Condition]
+    ) -> Iterator[Row]:
+        """Yield the last key of every so many rows, each query going on where the last ended."""
         after: Row | None = None
         while True:
             binds: Binds = {}
-            where = self.session.syntax.where([KeyRange(key, after, None)], binds)
+            where = self.session.syntax.where([*conditions, KeyRange(key, after, None)], binds)
             ordered = f"{where} ORDER BY {self.session.listed(key, self.session.quote(table))}"
-            upto = self.first(table, key, ordered, binds, skip=rows - 1)
-            yield KeyRange(key, after, upto)
-            if upto is None:
+            if (after := self.first(table, key, ordered, binds, skip=rows - 1)) is None:
                 return
-            after = upto
+            yield after
+
+    def numbered(
+        self,
+        rows: int,
+        table: Name,
+        key: Sequence[Column],
+        conditions: Sequence[Condition],
+        binds: Binds,
+    ) -> str:
+        """Spell from FROM on a query for the same keys, in one pass through the key's index."""
+        listed, where = self.session.listed(key), self.session.syntax.where(conditions, binds)
+        return f"""(
+            SELECT {listed}, ROW_NUMBER() OVER (ORDER BY {listed}) AS repl_place
+            FROM {self.rows_in(table)} WHERE {where}) repl_keys
+            WHERE MOD(repl_place, {rows:d}) = 0 ORDER BY repl_place"""
 
     def count(
         self, table: Name, among: Sequence[Condition] = (), but: Sequence[Condition] = ()

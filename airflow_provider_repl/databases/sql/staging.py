@@ -5,9 +5,9 @@ from dataclasses import replace
 from airflow_provider_repl.databases.sql.apply import Work
 from airflow_provider_repl.databases.sql.pieces import Pieces
 from airflow_provider_repl.databases.transaction import RowCounts
-from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.conditions import OneOf
-from airflow_provider_repl.model.mapping import Stage
+from airflow_provider_repl.model.mapping import Stage, TableMapping
+from airflow_provider_repl.model.modes import Keyless
 
 _KEYS_AT_ONCE = 250
 
@@ -15,7 +15,7 @@ _KEYS_AT_ONCE = 250
 class TableChanges:
     """Spools a table's changes as they come. What is not written in pieces is staged at the end."""
 
-    def __init__(self, pieces: Pieces, copy: Name | None) -> None:
+    def __init__(self, pieces: Pieces, copy: Stage | None) -> None:
         self.pieces, self.spool, self.counts = pieces, pieces.spool, pieces.counts
         self._target, self._mapping, self._sieve = pieces.target, pieces.mapping, pieces.sieve
         self._copy = copy
@@ -32,10 +32,12 @@ class TableChanges:
         self._sieve.load(changes.table, [*mapping.columns, target.gone], self.spool)
         target.analyze(changes)
         stages = self._with_copy(self._copy, changes) if self._copy else [changes]
+        if not mapping.has_key:  # it is yet to be built, so nothing matches old rows to new ones
+            stages[-1] = replace(stages[-1], mapping=self._keyless(stages[-1]))
         if mapping.declared:
             present = [OneOf([target.gone], [[None]])]
             target.reader.refuse_false_key(mapping.label, stages[0].table, mapping.key, present)
-        if stages[0].complete or mapping.loose:
+        if stages[0].complete or stages[0].mapping.loose:
             self._keep_rejected(stages[0])
         self._works = [Work(stage, changes, self._sieve) for stage in stages]
         return self._works
@@ -48,15 +50,17 @@ class TableChanges:
         self.counts.removed += sum(work.removed for work in self._works)
         return self.counts
 
-    def _with_copy(self, table: Name, changes: Stage) -> list[Stage]:
+    def _with_copy(self, copy: Stage, changes: Stage) -> list[Stage]:
         mapping = self._mapping
-        copy = Stage(table, mapping, complete=True)
         if not mapping.mode.appends:
             self._target.patch(copy, changes)
         self._target.analyze(copy)
-        if not mapping.has_key:  # it is being changed, so nothing matches old rows to new ones
-            copy = replace(copy, mapping=replace(mapping, mode=mapping.mode.without_key()))
         return [changes, copy] if mapping.mode.appends else [copy]
+
+    def _keyless(self, stage: Stage) -> TableMapping:
+        """With no copy, this is a first load by pages, which may have read a changed row twice."""
+        mapping = stage.mapping
+        return replace(mapping, mode=mapping.mode.without_key() if self._copy else Keyless())
 
     def _keep_rejected(self, stage: Stage) -> None:
         """Give the stage the live version of each rejected row, which it would otherwise remove."""

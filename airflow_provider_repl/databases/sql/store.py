@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from secrets import token_hex
 from typing import Any
@@ -37,6 +37,22 @@ def _rejection(row: Any) -> Rejection:
     stored = json.loads(row.row_key)
     key, image = _KEY_AND_IMAGE.validate_python(stored) if row.resync == _IMAGE else (stored, None)
     return Rejection(row.key_digest, key, row.column_name, row.reason, image)
+
+
+_CHUNK = TypeAdapter(Chunk)
+
+
+def _bounds(chunk: Chunk) -> str:
+    """A chunk's two keys, which are all that format 1 has, and then the rest of it."""
+    apart = {"number", "after", "upto", "rows", "touched_at"}
+    rest = _CHUNK.dump_python(chunk, mode="json", exclude=apart, exclude_defaults=True)
+    return json.dumps([chunk.after, chunk.upto, rest])
+
+
+def _read_chunk(row: Any) -> Chunk:
+    after, upto, *rest = json.loads(row.bounds)
+    chunk = _CHUNK.validate_python(dict(*rest, number=row.chunk))
+    return replace(chunk, after=after, upto=upto, rows=row.row_count, touched_at=row.touched_at)
 
 
 class _Instant(sa.TypeDecorator[datetime]):
@@ -187,33 +203,31 @@ class SqlStore(Store):
 
     def chunks(self, table_id: str, resync: str, number: int | None = None) -> list[Chunk]:
         query = self._chunks.select().where(self._chunk(table_id, resync, number))
-        return [
-            Chunk(row.chunk, after, upto, row.row_count, row.touched_at)
-            for row in self._session.rows(query.order_by(self._chunks.c.chunk))
-            for after, upto in [json.loads(row.bounds)]
-        ]
+        return [*map(_read_chunk, self._session.rows(query.order_by(self._chunks.c.chunk)))]
 
     def add_chunks(self, table_id: str, resync: str, chunks: Iterable[Chunk]) -> None:
         shared = {"table_id": table_id, "resync": resync, "touched_at": now()}
-        rows = [
-            shared | {"chunk": c.number, "bounds": json.dumps([c.after, c.upto])} for c in chunks
-        ]
+        rows = [shared | {"chunk": chunk.number, "bounds": _bounds(chunk)} for chunk in chunks]
         self._session.execute(self._chunks.insert(), rows)
 
     def claim_chunk(self, table_id: str, resync: str, number: int) -> bool:
         pending = self._chunk(table_id, resync, number) & self._chunks.c.row_count.is_(None)
         return self._session.execute(self._chunks.update().where(pending).values(row_count=0)) == 1
 
-    def finish_chunk(self, table_id: str, resync: str, number: int, rows: int) -> None:
-        marker = self._chunks.update().where(self._chunk(table_id, resync, number))
-        self._session.execute(marker.values(row_count=rows, touched_at=now()))
+    def finish_chunk(self, table_id: str, resync: str, chunk: Chunk) -> None:
+        marker = self._chunks.update().where(self._chunk(table_id, resync, chunk.number))
+        done = {"bounds": _bounds(chunk), "row_count": chunk.rows, "touched_at": now()}
+        self._session.execute(marker.values(**done))
 
     def fail_chunk(self, table_id: str, resync: str, number: int) -> None:
         pending = self._chunk(table_id, resync, number) & self._chunks.c.row_count.is_(None)
         self._session.execute(self._chunks.update().where(pending).values(touched_at=None))
 
-    def drop_chunks(self, table_id: str) -> None:
-        self._session.execute(self._chunks.delete().where(self._chunks.c.table_id == table_id))
+    def drop_chunks(self, table_id: str, prefix: str = "") -> None:
+        self._session.execute(self._chunks.delete().where(self._chunks_of(table_id, prefix)))
+
+    def _chunks_of(self, table_id: str, prefix: str) -> sa.ColumnElement[bool]:
+        return (self._chunks.c.table_id == table_id) & self._chunks.c.resync.like(f"{prefix}%")
 
     def _chunk(self, table_id: str, resync: str, number: int | None) -> sa.ColumnElement[bool]:
         columns = self._chunks.c

@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from airflow_provider_repl.model.catalog import Column, Row
-from airflow_provider_repl.model.conditions import Between, Condition, KeyRange, OneOf, Verbatim
+from airflow_provider_repl.model.conditions import (
+    Between,
+    Bound,
+    Condition,
+    InBuckets,
+    KeyRange,
+    OneOf,
+    Verbatim,
+    Within,
+)
 
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.sql.session import Session
@@ -30,6 +39,9 @@ class Syntax(ABC):
     def one_row(self, skip: int = 0) -> str:
         return f"OFFSET {skip} ROWS FETCH NEXT 1 ROWS ONLY" if skip else "FETCH FIRST 1 ROWS ONLY"
 
+    def first_rows(self, count: int) -> str:
+        return f"FETCH FIRST {count:d} ROWS ONLY"
+
     def where(self, conditions: Sequence[Condition], binds: Binds, alias: str = "") -> str:
         terms = [term for each in conditions for term in self._terms(each, binds, alias)]
         return " AND ".join(f"({term})" for term in terms) or "1 = 1"
@@ -46,11 +58,35 @@ class Syntax(ABC):
                         yield f"{left} {operator} {self.bind(column, value, binds)}"
             case OneOf(columns, rows):
                 yield " OR ".join(self._equals(columns, row, binds, alias) for row in rows)
-            case KeyRange(columns, after, upto):
-                if after is not None:
-                    yield self.beyond(columns, after, binds)
-                if upto is not None:
-                    yield self.within(columns, upto, binds)
+            case KeyRange():
+                yield from self._range(condition, binds)
+            case Within(bounds):
+                yield " OR ".join(self._holds(*each, binds, alias) for each in bounds)
+            case InBuckets():
+                yield self.session.reader.checksums.within(condition)
+            case _:
+                raise NotImplementedError(condition)
+
+    def _range(self, keys: KeyRange, binds: Binds) -> Iterator[str]:
+        columns, after, upto = keys.columns, keys.after, keys.upto
+        # An index finds both ends only by the column in which they first differ.
+        while after and upto and after[0] == upto[0] and columns[1:]:
+            yield self._equals(columns[:1], after[:1], binds)
+            columns, after, upto = columns[1:], after[1:], upto[1:]
+        if after is not None:
+            yield self.beyond(columns, after, binds)
+        if upto is not None:
+            yield self.within(columns, upto, binds)
+
+    def _holds(self, column: Column, bound: Bound, binds: Binds, alias: str) -> str:
+        if bound.values:
+            return self.where([OneOf([column], [[value] for value in bound.values])], binds, alias)
+        left, above = self.operand(column, alias), [Between(column, bound.low, None)]
+        if bound.high is None:
+            return f"{self.where(above, binds, alias)} OR {left} IS NULL"
+        return (
+            f"{self.where(above, binds, alias)} AND {left} < {self.bind(column, bound.high, binds)}"
+        )
 
     def _equals(self, columns: Sequence[Column], row: Row, binds: Binds, alias: str = "") -> str:
         return " AND ".join(

@@ -13,6 +13,7 @@ from airflow_provider_repl.databases.sql.journal import SqlJournal
 from airflow_provider_repl.databases.sql.session import Session
 from airflow_provider_repl.databases.sql.statements import Statements
 from airflow_provider_repl.databases.sql.store import SqlStore
+from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.databases.sql.transaction import SqlTransaction
 from airflow_provider_repl.databases.sql.writers import writer_for
 from airflow_provider_repl.databases.target import Target
@@ -50,6 +51,10 @@ class SqlTarget(SqlDatabase, Target):
     @abstractmethod
     def load(self, table: Name, columns: Sequence[Column], batches: Iterable[RowBatch]) -> None:
         """Insert lines in bulk. Raises BadRow, with the column if the database names it."""
+
+    def load_packed(self, table: Name, columns: Sequence[Column], blocks: Iterable[bytes]) -> int:
+        """Insert and count rows in the form that our reader's `packing` names, if it names one."""
+        raise NotImplementedError
 
     def constrained_columns(self, table: Name, constraint: str) -> list[str]:
         """Name the columns behind a constraint that a BadRow names."""
@@ -105,6 +110,20 @@ class SqlTarget(SqlDatabase, Target):
         sql = self.statements(self.session, replace(changes, mapping=mapping))
         self.session.execute(sql.delete(sql.replaced()), sql.binds)
         self.session.execute(sql.insert(), sql.binds)
+        if not copy.complete:
+            self.retire(copy.table, changes.table, mapping.key, [OneOf([self.gone], [["1"]])])
+
+    def retire(
+        self, stage: Name, table: Name, key: Sequence[Column], conditions: Sequence[Condition]
+    ) -> int:
+        """Add the keys of some of a table's rows to a stage, as gone."""
+        session, binds = self.session, Binds()
+        keys, where = session.listed(key), session.syntax.where(conditions, binds)
+        return session.execute(
+            f"INSERT INTO {session.quote(stage)} ({keys}, {session.reference(self.gone)})"
+            f" SELECT {keys}, 1 FROM {session.quote(table)} WHERE {where}",
+            binds,
+        )
 
     # The live table
 

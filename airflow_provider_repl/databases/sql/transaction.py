@@ -1,6 +1,6 @@
 """A drain's transaction on a SQL target."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Self
 
@@ -9,10 +9,12 @@ from airflow_provider_repl.databases.sql.background_writer import background_wri
 from airflow_provider_repl.databases.sql.pieces import Pieces
 from airflow_provider_repl.databases.sql.sifting import Sieve
 from airflow_provider_repl.databases.sql.staging import TableChanges
+from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.databases.transaction import BadRowHandler, RowCounts, TargetTransaction
 from airflow_provider_repl.errors import Busy, LockTimeout
 from airflow_provider_repl.model.catalog import Name
-from airflow_provider_repl.model.mapping import TableMapping
+from airflow_provider_repl.model.conditions import Condition, OneOf
+from airflow_provider_repl.model.mapping import Stage, TableMapping
 from airflow_provider_repl.model.state import State
 from airflow_provider_repl.rows.batch import RowBatch
 from airflow_provider_repl.rows.spool import Spool, spooled
@@ -66,7 +68,7 @@ class SqlTransaction(TargetTransaction):
         bad_rows: BadRowHandler,
         *,
         in_key_order: bool = False,
-        copy: Name | None = None,
+        copy: Stage | None = None,
     ) -> None:
         spool, sieve = self._held.enter_context(spooled()), Sieve(self._target, mapping, bad_rows)
         pieces = Pieces(self._target, mapping, sieve, spool, RowCounts(), in_key_order, bool(copy))
@@ -88,6 +90,18 @@ class SqlTransaction(TargetTransaction):
     ) -> int:
         sieve = Sieve(self._target, mapping, bad_rows)
         return rows.lines - sieve.load(table, mapping.columns, rows)
+
+    def insert_packed(self, table: Name, mapping: TableMapping, blocks: Iterable[bytes]) -> int:
+        return self._target.load_packed(table, mapping.columns, blocks)
+
+    def retire(self, stage: Name, mapping: TableMapping, rows: Sequence[Condition]) -> int:
+        return self._target.retire(stage, mapping.table, mapping.key, rows)
+
+    def withdraw(self, table: Name, mapping: TableMapping, rows: Sequence[Condition]) -> int:
+        session, binds = self._target.session, Binds()
+        present = [] if table == mapping.table else [OneOf([self._target.gone], [[None]])]
+        where = session.syntax.where([*rows, *present], binds)
+        return session.execute(f"DELETE FROM {session.quote(table)} WHERE {where}", binds)
 
     def commit(self) -> None:
         self._held.close()

@@ -7,13 +7,12 @@ from dataclasses import replace
 
 from airflow_provider_repl.errors import BadRow, spell_key
 from airflow_provider_repl.model.catalog import Column, Index, Row
-from airflow_provider_repl.model.conditions import KeyRange
 from airflow_provider_repl.model.types import Kind
 from airflow_provider_repl.pipeline import ArchiveTable
 from airflow_provider_repl.replication.check.findings import Finding, Severity
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.resync.plan import cut
 from airflow_provider_repl.replication.table.forecast import Forecast
+from airflow_provider_repl.replication.table.sides import Side
 from airflow_provider_repl.rows.batch import RowBatch
 from airflow_provider_repl.rows.conversion import Unfit, converter
 from airflow_provider_repl.rows.row_hashes import SeenRows
@@ -26,7 +25,7 @@ _KEPT = "Correct the rows or the target's column, or leave the rows out with mov
 
 
 def scan_rows(link: Link, forecast: Forecast) -> Iterator[Finding]:
-    extract, source = forecast.extract, link.source
+    source = Side.of_source(link.source, forecast.extract)
     if forecast.unforeseen:
         yield Finding(
             Severity.WARNING,
@@ -36,9 +35,8 @@ def scan_rows(link: Link, forecast: Forecast) -> Iterator[Finding]:
         )
     with SeenRows() as seen:
         scanner = _Scanner(forecast, seen)
-        for chunk in cut(source, extract, link.pipeline.chunk_rows):
-            keys = KeyRange(extract.key, chunk.after, chunk.upto)
-            with spooled(source.read_range(extract, keys)) as lines:
+        for chunk in source.cut(link.pipeline.chunk_rows):
+            with spooled(source.read(chunk)) as lines:
                 for batch in lines:
                     scanner.scan(batch)
     yield from scanner.findings()

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from airflow_provider_repl.databases.transaction import RowCounts, TargetTransaction
 from airflow_provider_repl.model.capture import BacklogSize, Capture, Receipt
-from airflow_provider_repl.model.catalog import Name
+from airflow_provider_repl.model.mapping import Stage
 from airflow_provider_repl.model.state import Phase, now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
@@ -56,8 +56,6 @@ class Feed:
     """What the history of runs calls it."""
     kept_for: str | None = None
     """A resync whose changes, delivered already but kept in the log, are read again."""
-    copy: Name | None = None
-    """That resync's staging table."""
 
     replica: Replica
     backlog: BacklogSize
@@ -85,7 +83,7 @@ class Feed:
         # Sorted changes are quicker to write, if the target's key sorts as the source's does.
         same_key = [c.type.kind for c in extract.key] == [c.type.kind for c in mapping.key]
         in_key_order = source.log.sorts_changes and same_key and not plan.mode.audit
-        transaction.open(mapping, converter, in_key_order=in_key_order, copy=self.copy)
+        transaction.open(mapping, converter, in_key_order=in_key_order, copy=self.copy())
         pending = bool(self.backlog.rows or self.kept_for)
         changes = source.log.changes(extract, replica.capture, self.kept_for) if pending else ()
         yield from converter.convert(changes)
@@ -97,6 +95,10 @@ class Feed:
             resync = resync or self.state.cutover_mark  # and so will a cutover
             seen, keep_since = source.log.seen(replica.capture), now() - (keep_log or timedelta(0))
             self.receipt = Receipt(replica.capture, seen, resync, keep_since)
+
+    def copy(self) -> Stage | None:
+        """Return that resync's staging table."""
+        return None
 
     def record(self, counts: RowCounts, token: str) -> Delivery:
         """Step 5. Save the state, the quarantine and the run, in the rows' own transaction."""

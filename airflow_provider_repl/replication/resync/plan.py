@@ -1,4 +1,4 @@
-"""Copies a whole table while it is written and drained: plan, copy the chunks, publish.
+"""Makes a table equal to its source while it is written and drained: plan, do the chunks, publish.
 
 From the plan on, drains keep the log rows that they deliver. Publishing is a drain that reads
 those again, and so brings chunks read at many instants to the one instant of its snapshot.
@@ -7,19 +7,27 @@ those again, and so brings chunks read at many instants to the one instant of it
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from secrets import token_hex
 
-from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.databases.target import Target
 from airflow_provider_repl.errors import TransientError
+from airflow_provider_repl.model.capture import Receipt
 from airflow_provider_repl.model.catalog import Name
-from airflow_provider_repl.model.extract import Extract, Keying
+from airflow_provider_repl.model.conditions import Bound
 from airflow_provider_repl.model.records import Chunk
 from airflow_provider_repl.model.state import Phase, Resync, State, now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.table import runs, tokens
-from airflow_provider_repl.replication.table.diagnose import TargetSide, copy_verdict, diagnose
+from airflow_provider_repl.replication.resync.cutting import cut
+from airflow_provider_repl.replication.resync.redoing import note_gaps, redo
+from airflow_provider_repl.replication.table import partitions, runs, tokens
+from airflow_provider_repl.replication.table.diagnose import (
+    TargetSide,
+    copy_verdict,
+    count_backlog,
+    diagnose,
+)
 from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.preparation import Preparation
@@ -27,9 +35,6 @@ from airflow_provider_repl.replication.table.replica import Replica, rules_for
 from airflow_provider_repl.replication.table.runs import state_by_label
 
 log = logging.getLogger(__name__)
-
-_CHUNK_BYTES = 256 << 20
-_SAMPLE_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -52,45 +57,59 @@ def plan_resync(link: Link, table: Table, *, by_person: bool) -> CopyProgress:
     with runs.failures_recorded(link, [table], "resync"):
         preparation = Preparation.of(link, table)
         preparation.refuse_resync(by_person=by_person)
+        # Asked first as well, since shaping the target hides that a column of it was dropped.
+        may_confine = not by_person and bool(_only_partitions(Replica.installed(link, table)))
         preparation.shape_target(adopt=by_person, loading=True)
         preparation.mend_capture()
         tokens.claim_log(link, table, rebind=by_person)
-        return begin(preparation)
+        return begin(preparation, may_confine=may_confine, whole=by_person)
 
 
-def begin(preparation: Preparation) -> CopyProgress:
+def begin(
+    preparation: Preparation, *, may_confine: bool = False, whole: bool = False
+) -> CopyProgress:
+    """:param may_confine: look only at the partitions that have a gap, if nothing else is wrong
+    :param whole: do not resume a resync that does so
+    """
     link, table, target = preparation.link, preparation.table, preparation.link.target
-    with locked(link, [preparation.extract.id]):
+    token, receipts = tokens.new_token(), {}
+    with target.begin([preparation.extract.id], token) as transaction:
         replica = Replica.installed(link, table)
         state, resync = replica.state, replica.state.resync
-        if resync is None or copy_verdict(replica, resync) or lost_rows(link, state):
-            state.end_resync()
-            resync = state.resync = _start(replica, direct=preparation.may_load_directly)
-        resync.resumed_at = now()
-        if state.phase is Phase.READY and _has_gap(replica):
+        within = _only_partitions(replica) if may_confine and resync is None else []
+        if state.phase is Phase.READY and _obstacle(replica, state):
             state.phase = Phase.STALE
+        if (
+            resync is None
+            or (whole and resync.within)
+            or copy_verdict(replica, resync)
+            or lost_rows(link, state)
+        ):
+            state.end_resync()
+            resync = state.resync = _start(replica, within, direct=preparation.may_load_directly)
+            if state.phase is not Phase.READY and not within:
+                with transaction.kept_alive():
+                    receipts = _pass_over_backlog(replica, token)
+        resync.resumed_at = now()
         target.store.save(state)
+        transaction.commit()
+    tokens.acknowledge(link, receipts, token)
 
     stage = target.definitions.stage_name(state.id, resync.id)
     drop_stages(target, state.id, keep=[stage.name, target.definitions.stage_name(state.id).name])
     if not resync.direct and not target.catalog.exists(stage):
         target.definitions.create_stage(stage, replica.mapping)
-    if not target.store.chunks(state.id, resync.id):
-        if state.fingerprint:
-            facts = (state.fingerprint.facts, replica.fingerprint.facts)
-            link.source.inspector.await_uncaptured(replica.extract, *facts)
-        chunks = cut(link.source, replica.extract, link.pipeline.chunk_rows)
-        with locked(link, [state.id]) as states:
-            current = states[state.id].resync
-            if current and current.id == resync.id and not target.store.chunks(state.id, resync.id):
-                target.store.add_chunks(state.id, resync.id, chunks)
+    if target.store.chunks(state.id, resync.id):
+        redo(replica, resync)
+    else:
+        _add_chunks(replica, resync)
     if plan := progress(link, table):
         log.info("%s: %d of %d chunks to copy", table.label, len(plan.pending), plan.chunks)
         return plan
     raise TransientError(f"{table.label}: another worker has finished or replaced this resync.")
 
 
-def _start(replica: Replica, *, direct: bool) -> Resync:
+def _start(replica: Replica, within: list[Bound], *, direct: bool) -> Resync:
     link, state = replica.link, replica.state
     link.target.store.drop_chunks(state.id)  # waits for chunks that are being written
     first_load = state.created and state.fingerprint is None
@@ -101,26 +120,59 @@ def _start(replica: Replica, *, direct: bool) -> Resync:
         direct=direct and first_load and not link.target.has_rows(replica.mapping),
         started_at=now(),
         order=rules_for(replica.table).snapshot_order(link.source, replica.capture),
+        within=within,
     )
 
 
-def _has_gap(replica: Replica) -> bool:
+def _obstacle(replica: Replica, state: State) -> bool:
     link, table = replica.link, replica.table
-    target = TargetSide.read(link, table, replica.state)
+    target = TargetSide.read(link, table, state)
     return diagnose(link, table, replica.capture, target).obstacle is not None
 
 
-def cut(database: Database, extract: Extract, most_rows: int) -> list[Chunk]:
-    """Cut a table by its key, into fewer rows each where rows are large."""
-    if extract.keying is Keying.NONE:
-        return [Chunk(0, None, None)]
-    first = next(database.reader.key_ranges(extract.table, extract.key, _SAMPLE_ROWS))
-    sample = sum(
-        batch.size for batch in database.reader.read(extract.table, extract.columns, [first])
-    )
-    rows = max(1, min(most_rows, _CHUNK_BYTES * _SAMPLE_ROWS // max(1, sample)))
-    ranges = database.reader.key_ranges(extract.table, extract.key, rows)
-    return [Chunk(number, each.after, each.upto) for number, each in enumerate(ranges)]
+def _only_partitions(replica: Replica) -> list[Bound]:
+    """Return the partitions whose gaps are all that keeps a loaded table from draining."""
+    state, before = replica.state, replica.state.fingerprint
+    if state.phase is not Phase.READY or not before:
+        return []
+    bounds = partitions.touched(replica, before)
+    otherwise = state.model_copy(update={"fingerprint": partitions.but_for_gaps(replica, before)})
+    return bounds if bounds and not _obstacle(replica, otherwise) else []
+
+
+def _pass_over_backlog(replica: Replica, token: str) -> dict[str, Receipt]:
+    """Give up a backlog that is too large for one snapshot, or publishing would read it after all.
+
+    No chunk has been read yet, so each will see what these changes did. Until the copy is
+    published, no drain counts on them either.
+    """
+    link, state, capture = replica.link, replica.state, replica.capture
+    if replica.plan.mode.appends or tokens.is_foreign(capture, state):
+        return {}
+    with link.source.reading(capture.table):
+        if count_backlog(replica).rows <= link.pipeline.backlog.resync_rows:
+            return {}
+        seen = link.source.log.seen(capture)
+    tokens.issue(state, capture, token)
+    keep_since = now() - (link.pipeline.keep_log or timedelta(0))
+    return {state.id: Receipt(capture, seen, None, keep_since)}
+
+
+def _add_chunks(replica: Replica, resync: Resync) -> None:
+    link, store, before = replica.link, replica.link.target.store, replica.state.fingerprint
+    if before:
+        link.source.inspector.await_uncaptured(
+            replica.extract, before.facts, replica.fingerprint.facts
+        )
+    found = cut(replica, resync)
+    note_gaps(replica, resync)
+    with locked(link, [replica.state.id]) as states:
+        state = states[replica.state.id]
+        if state.resync and state.resync.id == resync.id and not store.chunks(state.id, resync.id):
+            store.add_chunks(state.id, resync.id, found.chunks)
+            state.resync.partial, state.resync.buckets = found.partial, found.buckets
+            state.resync.storage = found.storage
+            store.save(state)
 
 
 def progress(link: Link, table: Table) -> CopyProgress | None:
@@ -159,13 +211,18 @@ def lost_rows(link: Link, state: State) -> Verdict | None:
     """A complete copy that someone has dropped or emptied would remove live rows. Reads it all."""
     assert state.resync
     target, table = link.target, copy_table(link, state)
-    counts = [chunk.rows for chunk in target.store.chunks(state.id, state.resync.id)]
-    if not counts or None in counts:
+    chunks = target.store.chunks(state.id, state.resync.id)
+    if not chunks or any(chunk.rows is None for chunk in chunks):
         return None
-    if target.catalog.exists(table) and target.reader.count(table) == sum(filter(None, counts)):
+    if target.catalog.exists(table) and target.reader.count(table) == lines_in(chunks):
         return None
     reason = "the rows that had been copied were changed on the target"
     return Verdict(Change.RELOAD, "copy_spoiled", reason)
+
+
+def lines_in(chunks: Sequence[Chunk]) -> int:
+    """Count what these chunks have left in their copy."""
+    return sum((chunk.rows or 0) if chunk.lines is None else chunk.lines for chunk in chunks)
 
 
 def copy_table(link: Link, state: State) -> Name:

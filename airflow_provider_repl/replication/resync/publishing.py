@@ -11,13 +11,14 @@ from dataclasses import replace
 from airflow_provider_repl.databases.transaction import RowCounts
 from airflow_provider_repl.errors import Resyncing
 from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.mapping import Stage
 from airflow_provider_repl.model.state import Phase
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain import deliver
 from airflow_provider_repl.replication.drain.feed import Delivery, Feed
 from airflow_provider_repl.replication.drain.relatives import with_relatives
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.resync.plan import copy_table, lost_rows, progress
+from airflow_provider_repl.replication.resync.plan import copy_table, lines_in, lost_rows, progress
 from airflow_provider_repl.replication.table import ddl, runs
 from airflow_provider_repl.replication.table.diagnose import (
     Diagnosis,
@@ -41,7 +42,8 @@ class Publication(Feed):
         self._resync = self.state.resync
         self.is_loaded, self.ends_resync = True, True
         self.started_at, self.kept_for = self._resync.started_at, self._resync.id
-        self.copy = None if self._resync.direct else copy_table(link, self.state)
+        if self._resync.within:  # it vouches for too little to count as the table's last resync
+            self.action = Feed.action
         self.quarantine.left_out = link.target.store.rejections(self.state.id, self._resync.id)
         self._lost = lost_rows(link, self.state)
 
@@ -49,12 +51,21 @@ class Publication(Feed):
         found = diagnose(self.link, self.table, capture, self.target, publishing=True)
         return found if found.obstacle else replace(found, verdict=self._lost)
 
+    def copy(self) -> Stage | None:
+        if self._resync.direct:
+            return None
+        table, mapping = copy_table(self.link, self.state), self.replica.mapping
+        if self._resync.partial:
+            return Stage(table, replace(mapping, loose=True))
+        return Stage(table, mapping, complete=True)
+
     def record(self, counts: RowCounts, token: str) -> Delivery:
         target, state, resync = self.link.target, self.state, self._resync
-        target.store.release_older(state.id, resync.id)
+        if not resync.within:
+            target.store.release_older(state.id, resync.id)
         ddl.blank(target, self.replica.mapping, ddl.newly_excluded(self.replica))
         if resync.direct:
-            counts.written += sum(chunk.rows or 0 for chunk in self.target.chunks)
+            counts.written += lines_in(self.target.chunks)
         if state.phase is not Phase.READY:  # the log lacks what came before the copy
             state.log_complete_since = max(self.log_complete_since(), resync.started_at)
         state.phase, state.cleanup.indexes, state.edits = Phase.READY, True, []
@@ -85,12 +96,16 @@ def publish(link: Link, tables: Sequence[Table]) -> list[Delivery]:
 
 
 def _build_key(link: Link, table: Table) -> None:
-    """A table that was loaded directly needs its key before changes are merged into it."""
+    """A table that was loaded directly needs its key before changes are merged into it.
+
+    Chunks by pages may have read a changed row twice, so then the key waits for those changes.
+    """
     replica = Replica.installed(link, table)
     resync = replica.state.resync
     if (
         resync
         and resync.direct
+        and not resync.storage
         and not copy_verdict(replica, resync)
         and not replica.mapping.has_key
     ):

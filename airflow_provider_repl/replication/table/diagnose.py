@@ -10,12 +10,13 @@ from datetime import datetime, timedelta
 
 from airflow_provider_repl.errors import NotInstalled, Paused, Resyncing
 from airflow_provider_repl.model.capture import BacklogSize, Capture
-from airflow_provider_repl.model.conditions import Condition, OneOf, owned
+from airflow_provider_repl.model.conditions import Bound, Condition, OneOf, owned
+from airflow_provider_repl.model.facts import Fact
 from airflow_provider_repl.model.records import Chunk, Run
 from airflow_provider_repl.model.state import Phase, Resync, State, now
 from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.table import tokens
+from airflow_provider_repl.replication.table import partitions, tokens
 from airflow_provider_repl.replication.table.cutover_health import closed
 from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.health import Health, Problem
@@ -122,7 +123,7 @@ def diagnose(
         if verdict is None or verdict.change is Change.RESHAPE:
             backlog = backlog or count_backlog(replica)
             verdict = _beyond_a_drain(replica, target, backlog) or verdict
-    elif state.resync and (spoiled := copy_verdict(replica, state.resync)):
+    elif state.resync and (spoiled := copy_verdict(replica, state.resync, final=publishing)):
         verdict = spoiled
     elif publishing:
         verdict, backlog = None, backlog or count_backlog(replica)
@@ -172,17 +173,39 @@ def count_backlog(replica: Replica) -> BacklogSize:
     return link.source.log.backlog(replica.capture, link.pipeline.backlog.resync_rows + 1)
 
 
-def copy_verdict(replica: Replica, resync: Resync) -> Verdict | None:
-    """A copy is good only if nothing but logged changes has happened since it was begun."""
+def copy_verdict(replica: Replica, resync: Resync, *, final: bool = False) -> Verdict | None:
+    """A copy is of use only if all that has happened since it began is logged, or can be redone.
+
+    :param final: it is to be published, so nothing may be left to redo
+    """
     verdict, relation = replica.since(resync.fingerprint), replica.destination.relation
-    if verdict:
+    if verdict and not _can_redo(replica, resync):
         change = Change.RELOAD if verdict.change is Change.RESHAPE else verdict.change
         reason = f"{verdict.reason} while it was being copied"
         return replace(verdict, change=change, reason=reason)
     if not relation or replica.plan.missing(relation) or replica.mapping.layout != resync.layout:
         reason = "the target's table changed while it was being copied"
         return Verdict(Change.RELOAD, "copy_spoiled", reason)
+    reader, table = replica.link.source.reader, replica.extract.table
+    if resync.storage and resync.storage != reader.storage(table):
+        return Verdict(Change.RELOAD, "copy_spoiled", "it was rewritten while it was being copied")
+    if final and to_redo(replica, resync):
+        return Verdict(Change.GAP, Fact.PARTITION, "a partition changed while it was being copied")
     return None
+
+
+def to_redo(replica: Replica, resync: Resync) -> list[Bound]:
+    """Return the partitions that have had a gap since a copy began."""
+    since = partitions.touched(replica, resync.fingerprint) or []
+    return list(dict.fromkeys([*resync.touched, *since]))
+
+
+def _can_redo(replica: Replica, resync: Resync) -> bool:
+    bounds = partitions.touched(replica, resync.fingerprint)
+    if bounds is None or not (resync.direct and replica.plan.mode.unique):
+        return bounds is not None
+    # A row that has moved to such a partition would be loaded twice, and break the table's key.
+    return {bound.column for bound in bounds} <= {column.name for column in replica.extract.key}
 
 
 def _beyond_a_drain(replica: Replica, target: TargetSide, backlog: BacklogSize) -> Verdict | None:

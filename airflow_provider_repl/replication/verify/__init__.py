@@ -23,14 +23,14 @@ from airflow_provider_repl.replication.verify.results import (
     Omission,
     Verification,
 )
+from airflow_provider_repl.replication.verify.spreading import collect
 from airflow_provider_repl.rows.batch import RowBatch
-from airflow_provider_repl.rows.row_hashes import KeySet, RowHashes, Suspect
+from airflow_provider_repl.rows.row_hashes import KeySet, Suspect
 
 __all__ = ["Difference", "Fault", "Verification", "verify", "verify_or_pass_over"]
 
 log = logging.getLogger(__name__)
 
-_SUSPECTS_AT_ONCE = 250
 _KEYS_AT_ONCE = 10_000
 
 
@@ -41,9 +41,15 @@ def verify(link: Link, table: Table, *, repair: bool = False) -> Verification:
     return verify_or_pass_over(link, table, repair=repair)
 
 
-def verify_or_pass_over(link: Link, table: Table, *, repair: bool = False) -> Verification:
-    """As `verify`, but a history gives a result that says that nothing was compared."""
-    result = (_pass_over if table.mode == "history" else _verify)(link, table, repair)
+def verify_or_pass_over(
+    link: Link, table: Table, *, repair: bool = False, run: str | None = None
+) -> Verification:
+    """As `verify`, but a history gives a result that says that nothing was compared.
+
+    :param run: under which other workers may have compared some of the table
+    """
+    is_history = table.mode == "history"
+    result = _pass_over(link, table, repair) if is_history else _verify(link, table, repair, run)
     result.ended_at = now()
     log.info("%s", result)
     return result
@@ -58,17 +64,19 @@ def _pass_over(link: Link, table: Table, repair: bool) -> Verification:
     return result
 
 
-def _verify(link: Link, table: Table, repair: bool) -> Verification:
+def _verify(link: Link, table: Table, repair: bool, run: str | None) -> Verification:
     result = Verification(table)
     if repair:
         refuse_undrainable(link, table)
     with runs.failures_recorded(link, [table], "verify"):
         comparer = Comparer(up_to_date(link, table))
         identity = comparer.translator.identity
-        with RowHashes(identity) as hashes, KeySet(identity) as wrong, KeySet(identity) as waiting:
-            result.rows, result.target_rows = comparer.read_both(hashes)
+        with KeySet(identity) as suspects, KeySet(identity) as wrong, KeySet(identity) as waiting:
+            ours, theirs = comparer.first_look(suspects, collect(comparer, run) if run else ())
+            result.rows, result.target_rows = ours.rows, theirs.rows
+            result.checksums = f"{ours.checksum:016x}", f"{theirs.checksum:016x}"
             result.compared, result.omissions = result.rows, comparer.unread()
-            for suspect, outcome in comparer.confirm(hashes.suspects(_SUSPECTS_AT_ONCE)):
+            for suspect, outcome in comparer.confirm(suspects.batches(_KEYS_AT_ONCE)):
                 if repair and outcome is Omission.WAITING:
                     waiting.add([suspect])  # the repair's drain delivers it, so it can be judged
                     continue
@@ -129,7 +137,7 @@ def _compare_again(
     """A trigger on the target, say, may have changed the rows as they were written."""
     unrepaired = 0
     for keys in (wrong, waiting):
-        for suspect, outcome in comparer.confirm(keys.batches(_SUSPECTS_AT_ONCE)):
+        for suspect, outcome in comparer.confirm(keys.batches(_KEYS_AT_ONCE)):
             if keys is waiting or isinstance(outcome, Omission):
                 _count(result, suspect, outcome)
             elif outcome is None:

@@ -1,25 +1,35 @@
-"""Compares every row without locks, then looks again at the suspects under the lock."""
+"""Compares the table without locks, then looks again at the suspects under the lock."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
+from itertools import chain, islice, starmap
 
-from airflow_provider_repl.databases.database import Database
+from airflow_provider_repl.databases.transaction import TargetTransaction
 from airflow_provider_repl.errors import BadRow
-from airflow_provider_repl.model.catalog import Column, Name, Row
-from airflow_provider_repl.model.conditions import Condition, KeyRange, OneOf
-from airflow_provider_repl.replication.resync.plan import cut
+from airflow_provider_repl.model.catalog import Column, Row
+from airflow_provider_repl.model.checksums import Total
+from airflow_provider_repl.model.conditions import OneOf
+from airflow_provider_repl.model.extract import Keying
+from airflow_provider_repl.model.records import Chunk
+from airflow_provider_repl.replication.table.comparison import Comparison, Part
 from airflow_provider_repl.replication.table.replica import Replica
+from airflow_provider_repl.replication.table.sides import Side
 from airflow_provider_repl.replication.table.tokens import new_token
 from airflow_provider_repl.replication.verify.results import Difference, Fault, Omission
-from airflow_provider_repl.rows.batch import RowBatch
-from airflow_provider_repl.rows.row_hashes import RowHashes, Suspect, hash_row
+from airflow_provider_repl.rows.batch import RowBatch, rows_of
+from airflow_provider_repl.rows.row_hashes import KeySet, RowHashes, Suspect, hash_row
 from airflow_provider_repl.rows.spool import spooled
-from airflow_provider_repl.rows.translation import Translator
 
 Identity = tuple[str | None, ...]
 SecondLook = Difference | Omission | None
 """Of a second look at a key. None means that its rows are equal."""
+
+_KEYS_AT_ONCE = 250
+_FEWEST, _MOST = 5000, 200_000
+"""Suspects in one turn of the lock."""
+_MOST_SCANS = 2
 
 
 class Comparer:
@@ -29,43 +39,59 @@ class Comparer:
         self.replica = replica
         self.source, self.target = replica.link.source, replica.link.target
         self.extract, self.mapping = replica.extract, replica.mapping
-        self.translator = Translator(replica.plan, replica.mapping)
+        self.comparison = Comparison(replica)
+        self.translator = self.comparison.translator
+        self._logged = 0
+        """How many keys the log held when it was last read."""
 
-    def read_both(self, hashes: RowHashes) -> tuple[int, int]:
-        """Enter every row, and return how many the source and the target have.
+    def first_look(self, suspects: KeySet, begun: Sequence[Chunk] = ()) -> tuple[Total, Total]:
+        """Total the source's rows and the target's, and add the keys that seem to differ.
 
-        Each side is cut by its own order, which is never compared with the other's.
+        :param begun: the table's ranges, if other workers may have looked at them
         """
-        extract, mapping, rows = self.extract, self.mapping, self.replica.link.pipeline.chunk_rows
-        on_source = on_target = 0
-        for chunk in cut(self.source, extract, rows):
-            keys = KeyRange(extract.key, chunk.after, chunk.upto)
-            with spooled(self.source.read_range(extract, keys)) as lines:
-                on_source += lines.lines
-                for batch in self.translator.batches(lines, lambda key, _: hashes.suspect(key)):
-                    hashes.enter(self._entries(batch), +1)
-        database = self.target
-        ranges: Iterable[KeyRange] = [KeyRange(mapping.key, None, None)]
-        if mapping.mode.unique and not any(column.nullable for column in mapping.full_key):
-            ranges = database.reader.key_ranges(mapping.table, mapping.full_key, rows)
-        for keys in ranges:
-            with spooled(
-                database.reader.read(mapping.table, mapping.columns, [*mapping.visible, keys])
-            ) as lines:
-                on_target += lines.lines
-                for batch in lines:
-                    hashes.enter(self._entries(batch), -1)
+        comparison, on_source, on_target = self.comparison, Total(), Total()
+        if not (ranges := begun or comparison.ranges()):
+            with comparison.whole() as part:
+                return self.look_at(part, suspects)
+        for chunk in ranges:
+            if found := chunk.findings:
+                suspects.add(starmap(Suspect, found.suspects))
+                ours, theirs = found.on_source, found.on_target
+            else:
+                ours, theirs = self.look_at(comparison.part(chunk), suspects)
+            on_source, on_target = on_source + ours, on_target + theirs
         return on_source, on_target
 
+    def look_at(self, part: Part, suspects: KeySet) -> tuple[Total, Total]:
+        """Read the buckets whose checksums differ, and let their equal rows cancel out."""
+        comparison = self.comparison
+        tally = comparison.tally(part)
+        if tally.is_equal:
+            return tally.equal, tally.equal
+        on_source, on_target = comparison.only(tally.differing)
+        with RowHashes(self.translator.identity) as hashes:
+            for chunk in part.on_source:
+                with spooled(comparison.source.read(chunk, *on_source)) as lines:
+                    for batch in self.translator.batches(lines, lambda key, _: hashes.suspect(key)):
+                        hashes.enter(self._entries(batch), +1)
+            for chunk in part.on_target:
+                with spooled(comparison.target.read(chunk, *on_target)) as lines:
+                    for batch in lines:
+                        hashes.enter(self._entries(batch), -1)
+            for batch_of_keys in hashes.suspects(_KEYS_AT_ONCE):
+                suspects.add(batch_of_keys)
+            return tally.equal + hashes.totals[+1], tally.equal + hashes.totals[-1]
+
     def unread(self) -> Counter[Omission]:
-        """Count the rows that `read_both` passes over."""
+        """Count the rows that `first_look` passes over."""
         extract, mapping, counts = self.extract, self.mapping, Counter[Omission]()
-        on_source = partial(self.source.reader.count, extract.table)
         on_target = partial(self.target.reader.count, mapping.table)
         if extract.owned and mapping.owned:
             wanted = [each for each in extract.conditions if each is not extract.owned]
             ours = [each for each in mapping.scope if each is not mapping.owned]
-            counts[Omission.NOT_OWNED_ON_SOURCE] = on_source(wanted, [extract.owned])
+            with self.source.reading(extract.table):
+                not_owned = self.source.reader.count(extract.table, wanted, [extract.owned])
+            counts[Omission.NOT_OWNED_ON_SOURCE] = not_owned
             counts[Omission.NOT_OWNED_ON_TARGET] = on_target(ours, [mapping.owned])
         if mapping.deleted_at:
             counts[Omission.KEPT_DELETES] = on_target(mapping.scope, mapping.visible)
@@ -76,76 +102,71 @@ class Comparer:
             yield self.translator.key(row), self.translator.normalized(row)
 
     def confirm(self, batches: Iterable[Sequence[Suspect]]) -> Iterator[tuple[Suspect, SecondLook]]:
-        """Look at each suspect again, under the lock."""
-        for batch in batches:
-            yield from zip(batch, self._confirm([each.key for each in batch]), strict=True)
+        """Look at each suspect again, under the lock.
+
+        Each turn of the lock reads the whole log, so it takes as many suspects as that has keys.
+        """
+        remaining = chain.from_iterable(batches)
+        while some := list(islice(remaining, min(max(_FEWEST, self._logged), _MOST))):
+            yield from zip(some, self._confirm([each.key for each in some]), strict=True)
 
     def _confirm(self, suspects: Sequence[Row]) -> list[SecondLook]:
         """With no drain running, a key that differs and is not in the log differs for good."""
-        translator, extract, mapping = self.translator, self.extract, self.mapping
-        identities = {translator.identity(key): key for key in suspects}
+        translator, extract = self.translator, self.extract
+        # With no key there is no index either, and every look-up would scan the table.
+        scans = extract.keying is Keying.NONE and len(suspects) > _MOST_SCANS * _KEYS_AT_ONCE
+        size = len(suspects) if scans else _KEYS_AT_ONCE
+        outcomes: dict[Identity, SecondLook] = {}
+        with self.target.begin([extract.id], new_token()) as transaction:
+            for start in range(0, len(suspects), size):
+                outcomes |= self._look_again(transaction, suspects[start : start + size])
+            if any(isinstance(outcome, Difference) for outcome in outcomes.values()):
+                self._logged = 0
+                with transaction.kept_alive(), self.source.reading(extract.table):
+                    for key in rows_of(self.source.log.waiting_keys(extract)):
+                        self._logged += 1
+                        identity = translator.identity(translator.target_key(key))
+                        if isinstance(outcomes.get(identity), Difference):
+                            outcomes[identity] = Omission.WAITING
+        return [outcomes[translator.identity(key)] for key in suspects]
+
+    def _look_again(
+        self, transaction: TargetTransaction, keys: Sequence[Row]
+    ) -> dict[Identity, SecondLook]:
+        translator, source, target = self.translator, self.comparison.source, self.comparison.target
+        wanted = {translator.identity(key): key for key in keys}
         unfit: dict[Identity, str] = {}
-        waiting: set[Identity] = set()
 
         def reject(key: Row, error: BadRow) -> None:
             unfit[translator.identity(key)] = error.column or ""
 
-        with self.target.begin([extract.id], new_token()) as transaction:
-            on_source = [translator.source_key(k) for k in suspects if translator.fits(k, "source")]
-            on_target = [
-                key
-                for key in suspects
-                if translator.fits(translator.source_key(key), "target")
-                or not translator.fits(key, "source")
-            ]
-            theirs = self._group(
-                self._look_up(
-                    self.target,
-                    mapping.table,
-                    mapping.columns,
-                    mapping.key,
-                    mapping.visible,
-                    on_target,
-                )
-            )
-            with transaction.kept_alive(), self.source.log.snapshot([extract.table]):
-                rows = self._look_up(
-                    self.source,
-                    extract.table,
-                    extract.columns,
-                    extract.key,
-                    extract.conditions,
-                    on_source,
-                )
-                ours = self._group(translator.batches(rows, reject))
-                for batch in self.source.log.waiting_keys(extract):
-                    logged = map(translator.target_key, batch.rows())
-                    waiting |= identities.keys() & map(translator.identity, logged)
+        on_source = [translator.source_key(key) for key in keys if translator.fits(key, "source")]
+        on_target = [
+            key
+            for key in keys
+            if translator.fits(translator.source_key(key), "target")
+            or not translator.fits(key, "source")
+        ]
+        theirs = self._group(_look_up(target, self.mapping.key, on_target), wanted)
+        with (
+            transaction.kept_alive(),
+            closing(_look_up(source, self.extract.key, on_source)) as rows,
+        ):
+            ours = self._group(translator.batches(rows, reject), wanted)
+        return {
+            identity: self._compare(key, ours[identity], theirs[identity], unfit.get(identity))
+            for identity, key in wanted.items()
+        }
 
-        outcomes: list[SecondLook] = []
-        for identity, key in identities.items():
-            found = self._compare(key, ours[identity], theirs[identity], unfit.get(identity))
-            is_waiting = isinstance(found, Difference) and identity in waiting
-            outcomes.append(Omission.WAITING if is_waiting else found)
-        return outcomes
-
-    @staticmethod
-    def _look_up(
-        database: Database,
-        table: Name,
-        columns: Sequence[Column],
-        key: Sequence[Column],
-        conditions: Sequence[Condition],
-        keys: Sequence[Row],
-    ) -> Iterable[RowBatch]:
-        return database.reader.read(table, columns, [*conditions, OneOf(key, keys)]) if keys else ()
-
-    def _group(self, batches: Iterable[RowBatch]) -> dict[Identity, Counter[tuple[bytes, ...]]]:
+    def _group(
+        self, batches: Iterable[RowBatch], wanted: Container[Identity]
+    ) -> dict[Identity, Counter[tuple[bytes, ...]]]:
         """Count the rows under each key, with each value reduced to a digest."""
         groups: dict[Identity, Counter[tuple[bytes, ...]]] = defaultdict(Counter)
         for batch in batches:
             for key, row in self._entries(batch):
-                groups[self.translator.identity(key)][tuple(hash_row([v]) for v in row)] += 1
+                if (identity := self.translator.identity(key)) in wanted:
+                    groups[identity][tuple(hash_row([value]) for value in row)] += 1
         return groups
 
     def _compare(
@@ -171,3 +192,11 @@ class Comparer:
                 else Omission.KEPT_DELETES
             )
         return None
+
+
+def _look_up(
+    side: Side, key: Sequence[Column], keys: Sequence[Row]
+) -> Generator[RowBatch, None, None]:
+    """Stream the rows with these keys or, if they are too many to list, all."""
+    if keys:
+        yield from side.read(Chunk(0), *([OneOf(key, keys)] if len(keys) <= _KEYS_AT_ONCE else []))

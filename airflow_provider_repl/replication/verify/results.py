@@ -76,6 +76,8 @@ class Verification:
     """The first `LISTED` of `unrepaired`."""
     quarantined: int = 0
     """After a repair."""
+    checksums: tuple[str, str] | None = None
+    """Of the source's `rows` and of `target_rows`, as first read. Only equal ones mean anything."""
     started_at: datetime = field(default_factory=now)
     ended_at: datetime = field(default_factory=now)
 

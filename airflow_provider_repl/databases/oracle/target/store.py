@@ -26,6 +26,6 @@ class OracleStore(SqlStore):
         self._session.lock_rows(self._chunks, self._chunk(table_id, resync, number))
         return super().claim_chunk(table_id, resync, number)
 
-    def drop_chunks(self, table_id: str) -> None:
-        self._session.lock_rows(self._chunks, self._chunks.c.table_id == table_id)
-        super().drop_chunks(table_id)
+    def drop_chunks(self, table_id: str, prefix: str = "") -> None:
+        self._session.lock_rows(self._chunks, self._chunks_of(table_id, prefix))
+        super().drop_chunks(table_id, prefix)

@@ -7,6 +7,7 @@ from itertools import islice
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.fences import pass_of
 from airflow_provider_repl.databases.postgres import interference
+from airflow_provider_repl.databases.postgres.reader import PACKED_END, PACKED_START
 from airflow_provider_repl.databases.postgres.rehearsal import rehearsal
 from airflow_provider_repl.databases.postgres.session import COPY_IN, FENCE_PASS, PostgresSession
 from airflow_provider_repl.databases.postgres.target import advice
@@ -50,6 +51,18 @@ class PostgresTarget(SqlTarget):
         remaining = iter(batches)
         while some := list(islice(remaining, _BATCHES_PER_COPY)):
             self.session.copy_in(table, self.session.listed(columns), some)
+
+    def load_packed(self, table: Name, columns: Sequence[Column], blocks: Iterable[bytes]) -> int:
+        session, remaining, rows = self.session, iter(blocks), 0
+        into = f"{session.quote(table)} ({session.listed(columns)})"
+        while some := list(islice(remaining, _BATCHES_PER_COPY)):
+            with session.transaction(), session.errors():
+                cursor = session.driver.cursor()
+                with cursor.copy(f"{COPY_IN} {into} FROM STDIN (FORMAT binary)".encode()) as copy:
+                    for block in (PACKED_START, *some, PACKED_END):
+                        copy.write(block)
+                rows += cursor.rowcount
+        return rows
 
     def evict_hung_workers(self) -> None:
         """No timeout fires while the server waits for COPY data."""
