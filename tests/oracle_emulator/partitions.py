@@ -1,4 +1,4 @@
-"""List partitions. The rows stay in one table; a partition is a condition and a segment."""
+"""List and range partitions. The rows stay in one table; each is a condition and a segment."""
 
 import re
 
@@ -7,16 +7,41 @@ from seerdb.server.backend import BackendError, Result
 from .objects import Objects
 from .text import NAME, QUALIFIED, closing, pattern, split, stored
 
-CREATE = pattern(rf"(CREATE TABLE ({QUALIFIED}).*?)\bPARTITION BY LIST\s*\(({NAME})\)\s*(\(.*)")
-PARTITION = pattern(rf"PARTITION ({NAME}) VALUES\s*(\(.*\))")
+CREATE = pattern(
+    rf"(CREATE TABLE ({QUALIFIED}).*?)\bPARTITION BY (?:LIST|RANGE)\s*\(({NAME})\)\s*(\(.*)"
+)
+PARTITION = pattern(rf"PARTITION ({NAME}) VALUES\s*(LESS THAN\s*)?\((.*)\)")
 ADD = pattern(rf"ALTER TABLE ({QUALIFIED}) ADD (PARTITION .*)")
 CHANGE = pattern(
     rf"ALTER TABLE ({QUALIFIED}) (TRUNCATE|DROP|EXCHANGE) PARTITION ({NAME})"
     rf"(?: WITH TABLE ({QUALIFIED}))?"
 )
+DATE = r"TO_DATE(' \1 00:00:00', 'SYYYY-MM-DD HH24:MI:SS', 'NLS_CALENDAR=GREGORIAN')"
 
 
 class Partitions(Objects):
+    objects = """
+        -- A range's condition is its upper bound, and its rows are those that no earlier one takes.
+        ALTER TABLE emulator.partitions ADD column_name text, ADD method text, ADD high_value text;
+        CREATE VIEW emulator.seen_partitions AS
+            SELECT upper(nspname) AS owner, sys.ora_name(relname) AS table_name, p.*,
+                row_number() OVER (PARTITION BY table_id ORDER BY object_id) AS place
+            FROM emulator.partitions p
+            JOIN pg_class c ON c.oid = table_id
+            JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE emulator.sees_table(upper(nspname), sys.ora_name(relname));
+        CREATE VIEW public.all_tab_partitions AS
+            SELECT owner AS table_owner, table_name, name AS partition_name,
+                place AS partition_position, high_value
+            FROM emulator.seen_partitions;
+        CREATE VIEW public.all_part_tables AS
+            SELECT owner, table_name, method AS partitioning_type, 1 AS partitioning_key_count
+            FROM emulator.seen_partitions WHERE place = 1;
+        CREATE VIEW public.all_part_key_columns AS
+            SELECT owner, table_name AS name, 'TABLE'::text AS object_type, column_name
+            FROM emulator.seen_partitions WHERE place = 1;
+    """
+
     def run(self, sql, binds):
         if created := CREATE.match(sql):
             head, table, column, rest = created.groups()
@@ -36,16 +61,32 @@ class Partitions(Objects):
         return Result()
 
     def _add(self, table, column, clause):
-        name, values = PARTITION.match(clause).groups()
+        name, ranged, values = PARTITION.match(clause).groups()
+        condition = f"{column} < {values}" if ranged else f"{column} IN ({values})"
+        if values.upper() == "MAXVALUE":
+            condition = f"{column} IS NULL OR true"
+        about = (
+            stored(column),
+            "RANGE" if ranged else "LIST",
+            re.sub(r"DATE '(.*?)'", DATE, values),
+        )
         self.postgres(
-            "INSERT INTO emulator.partitions VALUES (%s::regclass, %s, %s)",
-            (table, stored(name), f"{column} IN {values}"),
+            "INSERT INTO emulator.partitions"
+            " (table_id, name, condition, column_name, method, high_value)"
+            " VALUES (%s::regclass, %s, %s, %s, %s, %s)",
+            (table, stored(name), condition, *about),
         )
 
     def _change(self, table, action, name, other):
         key = (self.table_id(table), name)
         this = "WHERE table_id = %s AND name = %s"
-        found = self.postgres(f"SELECT condition FROM emulator.partitions {this}", key)
+        found = self.postgres(
+            f"""SELECT pg_catalog.concat('(', condition, ')', (
+                SELECT string_agg(pg_catalog.concat(' AND (', condition, ') IS NOT TRUE'), '')
+                FROM emulator.partitions WHERE table_id = p.table_id AND object_id < p.object_id))
+            FROM emulator.partitions p {this}""",
+            key,
+        )
         if not found:
             raise BackendError("Specified partition does not exist", ora_code=2149)
         self.postgres("SET LOCAL session_replication_role = replica")  # no trigger fires

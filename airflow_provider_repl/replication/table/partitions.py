@@ -11,6 +11,9 @@ from airflow_provider_repl.model.types import MOMENTS
 from airflow_provider_repl.replication.table.replica import Replica
 from airflow_provider_repl.rows.conversion import Unfit, converter
 
+_MOST_BOUNDS = 50
+"""Testing each row against more would cost more than comparing the whole table."""
+
 
 def touched(replica: Replica, before: Fingerprint) -> list[Bound] | None:
     """Return the bounds of the partitions that have had a gap. None if more has happened."""
@@ -24,7 +27,9 @@ def touched(replica: Replica, before: Fingerprint) -> list[Bound] | None:
     ):
         return None
     bounds = inspector.touched(replica.extract, before.facts, replica.fingerprint.facts)
-    return bounds if bounds is None or all(_on_target(replica, b) for b in bounds) else None
+    if bounds is None or len(bounds) > _MOST_BOUNDS:
+        return None
+    return bounds if all(_on_target(replica, bound) for bound in bounds) else None
 
 
 def but_for_gaps(replica: Replica, before: Fingerprint) -> Fingerprint:

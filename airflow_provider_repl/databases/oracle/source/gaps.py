@@ -8,6 +8,7 @@ from airflow_provider_repl.databases.oracle.catalog import naming
 from airflow_provider_repl.databases.oracle.rights import granting
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.source import advice
+from airflow_provider_repl.databases.oracle.source.bounds import bounds
 from airflow_provider_repl.databases.oracle.source.capture import Objects
 from airflow_provider_repl.databases.source import Inspector
 from airflow_provider_repl.databases.sql.source import SourcePart
@@ -81,11 +82,9 @@ def inspect(session: OracleSession, extract: Extract, objects: Objects) -> tuple
     facts |= {
         Fact.PADDING.about(c.name): str(c.type.length) for c in extract.columns if c.type.padded
     }
-    facts |= {
-        Fact.PARTITION_SEGMENT.about(row.object_id): str(row.data_object_id)
-        for row in rows
-        if row.subobject_name and row.data_object_id
-    }
+    if parts := [row for row in rows if row.subobject_name and row.data_object_id]:
+        facts |= {Fact.PARTITION_SEGMENT.about(p.object_id): str(p.data_object_id) for p in parts}
+        facts |= bounds(session, extract.relation, {p.object_id: p.subobject_name for p in parts})
     if around.iot and not any(row.data_object_id for row in rows if row is not log):
         # ALL_OBJECTS hides an index's partitions from those who may only read the table.
         if table.last_ddl_time == table.clock:

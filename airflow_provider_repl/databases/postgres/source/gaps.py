@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from airflow_provider_repl.databases.postgres.giving_way import scanning
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.postgres.source.advice import on_hypertable
+from airflow_provider_repl.databases.postgres.source.bounds import bounds
 from airflow_provider_repl.databases.postgres.source.capture import (
     FUNCTION_VERSION,
     by_statement,
@@ -181,6 +182,8 @@ class PostgresInspector(SourcePart, Inspector):
         if extract.relation.has_heirs:
             refuse(extract.table, on_hypertable(self.session, extract.table))
         facts, defect = inspect(self.source, extract)
+        if extract.relation.partitioned:
+            facts |= bounds(self.session, extract.relation)
         return facts | labels(extract), defect
 
     def missed_writes(self, capture: Capture) -> bool:
@@ -195,6 +198,13 @@ class PostgresInspector(SourcePart, Inspector):
         if kind is Fact.PARTITION and old is None:
             return self._all_logged(extract, int(subject))
         return is_harmless(fact, old, new)
+
+    def _partitions_behind(self, gap: str, before: Facts, after: Facts) -> list[str] | None:
+        if gap != Fact.TRUNCATIONS:
+            return super()._partitions_behind(gap, before, after)
+        # The trigger notes only that something was truncated, but that has got a new file.
+        old, new = (set(facts[Fact.STORAGE].split()[2:]) for facts in (before, after))
+        return [Fact.PARTITION.about(file.split(":")[0]) for file in old ^ new] or None
 
     def _all_logged(self, extract: Extract, partition: int) -> bool:
         """A new partition is no gap if it was empty when it came: then the log has all its rows."""
