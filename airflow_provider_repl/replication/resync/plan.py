@@ -93,7 +93,8 @@ def begin(
         resync.resumed_at = now()
         target.store.save(state)
         transaction.commit()
-    tokens.acknowledge(link, receipts, token)
+    if receipts:
+        tokens.acknowledge(link, receipts, token)
 
     stage = target.definitions.stage_name(state.id, resync.id)
     drop_stages(target, state.id, keep=[stage.name, target.definitions.stage_name(state.id).name])
