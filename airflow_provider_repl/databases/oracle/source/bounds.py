@@ -31,7 +31,7 @@ _VALUE = re.compile(
 def bounds(session: OracleSession, relation: Relation, names: Mapping[int, str]) -> Facts:
     """:param names: of the partitions or subpartitions that hold rows, by object id"""
     ordered = {c.name for c in relation.columns if c.type.kind in (Kind.DECIMAL, Kind.TIMESTAMP)}
-    rows = session.rows(_PARTITIONS, naming(relation.name))
+    rows = session.rows(_PARTITIONS, naming(relation.name)) if names else []
     found: dict[str, Bound] = {}
     low = None
     for row in sorted(rows, key=lambda row: row.partition_position):

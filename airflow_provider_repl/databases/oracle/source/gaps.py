@@ -82,9 +82,9 @@ def inspect(session: OracleSession, extract: Extract, objects: Objects) -> tuple
     facts |= {
         Fact.PADDING.about(c.name): str(c.type.length) for c in extract.columns if c.type.padded
     }
-    if parts := [row for row in rows if row.subobject_name and row.data_object_id]:
-        facts |= {Fact.PARTITION_SEGMENT.about(p.object_id): str(p.data_object_id) for p in parts}
-        facts |= bounds(session, extract.relation, {p.object_id: p.subobject_name for p in parts})
+    parts = [row for row in rows if row.subobject_name and row.data_object_id]
+    facts |= {Fact.PARTITION_SEGMENT.about(p.object_id): str(p.data_object_id) for p in parts}
+    facts |= bounds(session, extract.relation, {p.object_id: p.subobject_name for p in parts})
     if around.iot and not any(row.data_object_id for row in rows if row is not log):
         # ALL_OBJECTS hides an index's partitions from those who may only read the table.
         if table.last_ddl_time == table.clock:
