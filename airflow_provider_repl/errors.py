@@ -1,5 +1,6 @@
 """Errors, sorted by what the caller should do about them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 
@@ -55,6 +56,17 @@ class NeedsResync(PermanentError):
         self.automatic = automatic
 
 
+class WouldCascade(PermanentError):
+    """Deleting a row would take with it a child that must stay."""
+
+
+_BY_CONSTRAINT = re.compile("constraint|unique index|foreign key|cannot be NULL")
+_LOOSENED = (
+    " If the source has dropped or loosened that constraint, `airflow-repl schema` prints the "
+    "statement that drops the target's."
+)
+
+
 class BadRow(PermanentError):
     """The target cannot take a row as it is. `reason` never quotes the row's values."""
 
@@ -75,7 +87,8 @@ class BadRow(PermanentError):
         where = ", ".join(filter(None, place))
         remedy = ". Correct the row or the target's table, or set on_bad_row: quarantine."
         self.located = f"{where}: {reason}" if where else reason
-        super().__init__(self.located + (remedy if key else ""))
+        loosened = _LOOSENED if table and _BY_CONSTRAINT.search(reason) else ""
+        super().__init__(self.located + (remedy if key else loosened and ".") + loosened)
         self.reason = reason
         self.column = column
         self.constraint = constraint

@@ -94,6 +94,9 @@ def parser() -> ArgumentParser:
     _switch(verify, "--strict", help="also exit 1 if any row was left out of the comparison")
     _switch(verify, "--json", help="print a record with times, counts and versions")
 
+    schema = on_file("schema", "schema:schema", "give the target the rest of the source's schema")
+    _switch(schema, "--sql", help="only print the statements, as a script to review")
+
     archive = on_file("archive", "changes:archive", "move old rows to the target")
     _switch(archive, "--dry-run", help="only count them")
 

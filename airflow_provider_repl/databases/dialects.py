@@ -9,6 +9,7 @@ from airflow_provider_repl.databases.counters import Counters
 from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.databases.fences import Fences
 from airflow_provider_repl.databases.samples import Samples
+from airflow_provider_repl.databases.schema import Interpreter, SchemaReader, SchemaWriter
 from airflow_provider_repl.databases.source import Source
 from airflow_provider_repl.databases.target import Target
 from airflow_provider_repl.errors import PipelineError
@@ -39,6 +40,21 @@ def open_counters(endpoint: Endpoint, database: Database) -> Counters | None:
 def load_samples(source: Endpoint) -> Samples:
     samples: Samples = _module(source, "source.samples").SAMPLES
     return samples
+
+
+def schema_reader(endpoint: Endpoint, database: Database) -> SchemaReader:
+    reader: SchemaReader = _module(endpoint, "schema").READER(database)
+    return reader
+
+
+def schema_interpreter(endpoint: Endpoint, source: Source) -> Interpreter:
+    interpreter: Interpreter = _module(endpoint, "schema").INTERPRETER(source)
+    return interpreter
+
+
+def schema_writer(endpoint: Endpoint, target: Target) -> SchemaWriter:
+    writer: SchemaWriter = _module(endpoint, "schema").WRITER(target)
+    return writer
 
 
 def _optional(endpoint: Endpoint, part: str, database: Database) -> Any:

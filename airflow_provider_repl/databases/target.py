@@ -10,7 +10,7 @@ from airflow_provider_repl.databases.definitions import Definitions
 from airflow_provider_repl.databases.store import Store
 from airflow_provider_repl.databases.transaction import BadRowHandler, TargetTransaction
 from airflow_provider_repl.model.advice import Advice
-from airflow_provider_repl.model.catalog import Column, Name
+from airflow_provider_repl.model.catalog import Column, ForeignKey, Name
 from airflow_provider_repl.model.conditions import Condition
 from airflow_provider_repl.model.mapping import TableMapping
 from airflow_provider_repl.model.plan import TablePlan
@@ -75,6 +75,10 @@ class Target(Database):
         :param prepare: runs the install's DDL, so it is only for a database that can undo that.
             It returns None if the table is still to be altered.
         """
+
+    def may_lift(self, key: ForeignKey) -> bool:
+        """Whether a drain can take a foreign key off and put it back, within its transaction."""
+        return False
 
     def can_suspend_foreign_keys(self, tables: Sequence[Name]) -> bool:
         """Whether these tables can be written in any order, whatever foreign keys they have."""

@@ -95,7 +95,7 @@ def test_every_command_and_option_is_described(capsys):
     commands = re.findall(r"(?m)^    (\w+)\b", help_for())
     options = {option for each in commands for option in re.findall(r"--[\w-]+", help_for(each))}
     described = set(re.findall(r"[\w-]+", PAGES["command.md"]))
-    assert len(commands) == 15
+    assert len(commands) == 16
     assert {*commands, *options} - described <= {"--help"}
 
 

@@ -50,13 +50,14 @@ _INDEXES = """
     SELECT c.relname AS name, i.indisunique OR i.indisexclusion AS is_unique, i.indisprimary,
         NOT i.indimmediate AS is_deferrable,
         (i.indkey::int2[])[0:i.indnkeyatts - 1] AS key,
-        i.indexprs IS NULL AND i.indpred IS NULL AND NOT i.indisexclusion
+        i.indexprs IS NULL AND i.indpred IS NULL AND NOT i.indisexclusion AND i.indisvalid
             AND c.relam = (SELECT oid FROM pg_am WHERE amname = 'btree') AS plain,
         ARRAY(SELECT refobjsubid FROM pg_depend WHERE classid = 'pg_class'::regclass
               AND objid = i.indexrelid AND refobjid = i.indrelid) AS used,
         to_jsonb(i) ->> 'indnullsnotdistinct' = 'true' AS nulls_collide  -- new in 15
     FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
-    WHERE i.indrelid = :table AND i.indisvalid
+    WHERE i.indrelid = :table  -- a unique index binds new rows while it is still being built
+        AND (i.indisvalid OR i.indisunique AND i.indisready AND NOT i.indisprimary)
     ORDER BY c.relname"""
 
 # Either end of a key may be a partition of one of our tables, or the table that ours is a

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -9,11 +10,12 @@ from typing import TYPE_CHECKING
 from airflow_provider_repl.databases.sql.sifting import Sieve
 from airflow_provider_repl.databases.sql.statements import Statements
 from airflow_provider_repl.databases.sql.writers import writer_for
-from airflow_provider_repl.errors import BadRow, PermanentError
+from airflow_provider_repl.errors import BadRow, WouldCascade
 from airflow_provider_repl.model.catalog import Column, ForeignKey, Index, Name, parents_first
 from airflow_provider_repl.model.conditions import Condition, OneOf, Verbatim
 from airflow_provider_repl.model.mapping import Stage
 from airflow_provider_repl.model.records import MOST_REJECTED
+from airflow_provider_repl.model.rings import postponed
 from airflow_provider_repl.rows.batch import RowBatch
 from airflow_provider_repl.rows.spool import spooled
 
@@ -39,10 +41,6 @@ class Work:
         return self.stage.mapping.table
 
 
-class WouldCascade(PermanentError):
-    """Deleting a row would take with it a child that must stay."""
-
-
 def apply(target: "SqlTarget", works: Sequence[Work]) -> None:
     """Suspend foreign keys where the account may; else defer them and write in their order."""
     tables = [work.table for work in works]
@@ -50,20 +48,55 @@ def apply(target: "SqlTarget", works: Sequence[Work]) -> None:
     if keys and target.can_suspend_foreign_keys(tables):
         with target.foreign_keys_suspended():
             _Applier(target, works, []).run()
-        return
+    elif not (keys and target.lifts_foreign_keys and _apply_whole(target, works, keys)):
+        _apply_in_order(target, works, keys)
+
+
+def _apply_whole(target: "SqlTarget", works: Sequence[Work], keys: Sequence[ForeignKey]) -> bool:
+    """Write every row or none, with the foreign keys lifted if no order of writes will do.
+
+    Two parents that swap a unique value are such a case: neither can make way while it has
+    children. Putting a key back checks its whole table, so this is the last resort.
+    """
+    try:
+        with target.session.savepoint():
+            _apply_in_order(target, works, keys, whole=True)
+    except (BadRow, WouldCascade) as error:
+        uniques = [index for work in works for index in work.stage.mapping.other_uniques]
+        tying = {key.name for key in keys} | {index.name for index in uniques}
+        if isinstance(error, BadRow) and error.constraint not in tying:
+            return False
+    else:
+        return True
+    # In a table that nothing replicates, a cascade does what its owner asked for.
+    replicated = {state.target for state in target.store.states().values()}
+    lifted = [key for key in keys if key.child in replicated and target.may_lift(key)]
+    if not lifted:
+        return False
+    try:
+        with target.session.savepoint(), target.foreign_keys_lifted(lifted):
+            _apply_in_order(target, works, [key for key in keys if key not in lifted], whole=True)
+    except (BadRow, WouldCascade):
+        return False
+    return True
+
+
+def _apply_in_order(
+    target: "SqlTarget", works: Sequence[Work], keys: Sequence[ForeignKey], *, whole: bool = False
+) -> None:
     indexes = [index for work in works for index in work.stage.mapping.relation.indexes]
     if any(key.deferrable for key in keys) or any(index.deferrable for index in indexes):
         try:
             with target.session.savepoint():
                 target.defer_constraints(deferred=True)
-                _Applier(target, works, keys).run()
+                _Applier(target, works, keys, whole=whole).run()
                 target.defer_constraints(deferred=False)
         except BadRow:
             # A deferred failure names no row. Find it by trying again with nothing deferred.
             target.defer_constraints(deferred=False)
         else:
             return
-    _Applier(target, works, keys).run()
+    _Applier(target, works, keys, whole=whole).run()
 
 
 def apply_alone(target: "SqlTarget", work: Work) -> None:
@@ -75,12 +108,24 @@ class _Applier:
     """Writes parents before their children, and removes children before their parents."""
 
     def __init__(
-        self, target: "SqlTarget", works: Sequence[Work], keys: Sequence[ForeignKey]
+        self,
+        target: "SqlTarget",
+        works: Sequence[Work],
+        keys: Sequence[ForeignKey],
+        *,
+        whole: bool = False,
     ) -> None:
+        """:param whole: raise for a row that the target refuses, and set none aside"""
         self.target = target
         self.session = target.session
         self.keys = keys
-        order = parents_first([work.table for work in works], keys)
+        self.whole = whole
+        by_table = {work.table: work for work in works}
+        between = [key for key in keys if key.child in by_table and key.parent in by_table]
+        late = postponed(between, lambda key: bool(_nullable(by_table[key.child], [key])))
+        self.late = {t: _nullable(by_table[t], [k for k in late if k.child == t]) for t in by_table}
+        """By table, the columns that close a ring of foreign keys. They are written last."""
+        order = parents_first(list(by_table), [key for key in keys if key not in late])
         self.works = sorted(works, key=lambda work: order.index(work.table))
 
     def run(self) -> None:
@@ -89,10 +134,37 @@ class _Applier:
             work.written = work.removed = 0
             if work.table not in parents:
                 self._remove(work)
-            self._write(work)
+            self._write_without(work, self.late[work.table])
+        for work in self.works:
+            if columns := self.late[work.table]:
+                self._close_ring(work, columns)
         for work in reversed(self.works):
             if work.table in parents:
                 self._remove(work)
+
+    def _write_without(self, work: Work, columns: Sequence[Column]) -> None:
+        stage = work.stage
+        if columns:
+            some = (
+                replace(c, generated=True) if c in columns else c for c in stage.mapping.columns
+            )
+            work.stage = replace(stage, mapping=replace(stage.mapping, columns=tuple(some)))
+        try:
+            self._write(work)
+        finally:
+            work.stage = stage
+
+    def _close_ring(self, work: Work, columns: Sequence[Column]) -> None:
+        """Now that the parents are there, refer to them. Rows that are leaving let go of theirs."""
+        written, work.written = work.written, 0
+        self._write(work)
+        work.written = max(written, work.written)  # most are the same rows
+        sql = self._statements(work)
+        if doomed := writer_for(work.stage.mapping).doomed(sql):
+            emptied = {self.session.quote(column.name): "NULL" for column in columns}
+            # If a CHECK forbids that, removing the parents fails, and names one.
+            with suppress(BadRow), self.session.savepoint():
+                self.session.execute(sql.update(emptied, doomed), sql.binds)
 
     def _remove(self, work: Work) -> None:
         writer = writer_for(work.stage.mapping)
@@ -109,7 +181,8 @@ class _Applier:
                 work.removed += remove(work.stage)
         except BadRow as error:
             if work.stage.complete:
-                raise BadRow(error.reason, table=work.stage.mapping.label) from None
+                label = work.stage.mapping.label
+                raise BadRow(error.reason, constraint=error.constraint, table=label) from None
             work.removed += self._sift(work, remove, gone="1")
 
     def _write(self, work: Work) -> None:
@@ -212,6 +285,8 @@ class _Applier:
             spooled(read(scratch.table, columns)) as contents,
         ):
             for line, error in self._failing(work, lines, attempt):
+                if self.whole:
+                    raise error
                 work.sieve.reject(line, error)
             target.clear(scratch)
             target.load(scratch.table, columns, contents)
@@ -235,3 +310,11 @@ class _Applier:
 
     def _statements(self, work: Work) -> Statements:
         return self.target.statements(self.session, work.stage)
+
+
+def _nullable(work: Work, keys: Sequence[ForeignKey]) -> list[Column]:
+    """Return those columns of a table's foreign keys that a row can do without for a while."""
+    mapping, names = work.stage.mapping, {name for key in keys for name in key.columns}
+    if not mapping.mode.unique or mapping.mode.appends:
+        return []
+    return [c for c in mapping.written if c.name in names and c.nullable and c not in mapping.key]

@@ -37,6 +37,7 @@ class SqlTarget(SqlDatabase, Target):
 
     statements: ClassVar[type[Statements]] = Statements
     defers_constraints: ClassVar[bool] = False
+    lifts_foreign_keys: ClassVar[bool] = False
     store: SqlStore
     definitions: SqlDefinitions
 
@@ -67,6 +68,10 @@ class SqlTarget(SqlDatabase, Target):
 
     def foreign_keys_suspended(self) -> AbstractContextManager[None]:
         """Neither check nor cascade inside."""
+        return nullcontext()
+
+    def foreign_keys_lifted(self, keys: Sequence[ForeignKey]) -> AbstractContextManager[None]:
+        """Be without these keys inside, and check all of their rows at the end."""
         return nullcontext()
 
     def defer_constraints(self, *, deferred: bool) -> None:

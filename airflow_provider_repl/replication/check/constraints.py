@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from airflow_provider_repl.model.catalog import ForeignKey, Index, Name
+from airflow_provider_repl.model.rings import closes_ring
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.check.findings import Finding, Severity
 from airflow_provider_repl.replication.link import Link
@@ -29,7 +30,7 @@ def check_constraints(
     if keys and target.can_suspend_foreign_keys([name]):
         keys = []
     for index in forecast.mapping.other_uniques:
-        children = [key for key in keys if key.parent == name]
+        children = [key for key in keys if key.parent == name and not target.may_lift(key)]
         yield from _check_unique(forecast, index, children, compared=index.name in compared)
     for key in keys:
         if key.child == name:
@@ -105,7 +106,7 @@ def _check_child(
         problem = f"it keeps deleted rows, so {it} would stop every delete in {parent.label}"
         remedy = f"Give both tables the same `deletes`, {_DROP_KEY}"
         yield Finding(Severity.ERROR, table.label, problem, remedy)
-    elif _in_ring(key, written, all_keys):
+    elif _in_ring(link, key, written, all_keys):
         problem = f"{it} closes a ring of foreign keys, so no table of it can be written first"
         yield Finding(Severity.ERROR, table.label, problem, f"Make one deferrable, {_DROP_KEY}")
     elif parent.where:
@@ -116,16 +117,17 @@ def _check_child(
         yield Finding(Severity.NOTE, table.label, problem, "Put them in one group.")
 
 
-def _in_ring(key: ForeignKey, written: Collection[Name], all_keys: Sequence[ForeignKey]) -> bool:
-    """Whether keys that cannot be deferred lead from this one's parent back to its child."""
-    if key.deferrable or key.parent == key.child:
+def _in_ring(
+    link: Link, key: ForeignKey, written: Collection[Name], all_keys: Sequence[ForeignKey]
+) -> bool:
+    """Whether it closes a ring in which no key can be deferred, lifted, or be NULL for a while."""
+
+    def is_rigid(each: ForeignKey) -> bool:
+        columns = link.target.catalog.require(each.child).columns
+        nullable = any(column.nullable for column in columns if column.name in each.columns)
+        return not nullable and not link.target.may_lift(each)
+
+    ours = [each for each in all_keys if each.parent in written]
+    if not (closes_ring(key, ours) and is_rigid(key)):
         return False
-    reached, newest = set(), {key.parent}
-    while newest:
-        reached |= newest
-        newest = {
-            each.parent
-            for each in all_keys
-            if each.child in newest and each.parent in written and not each.deferrable
-        } - reached
-    return key.child in reached
+    return closes_ring(key, [each for each in ours if closes_ring(each, ours) and is_rigid(each)])

@@ -10,7 +10,7 @@ themselves instead. Each has a key of its own on the target, so that it is added
 
 from collections.abc import Sequence
 
-from airflow_provider_repl.errors import TransientError
+from airflow_provider_repl.errors import BadRow, TransientError, WouldCascade
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain.admission import (
     FeedFor,
@@ -19,7 +19,7 @@ from airflow_provider_repl.replication.drain.admission import (
     refuse_obstacles,
 )
 from airflow_provider_repl.replication.drain.feed import Delivery, Feed
-from airflow_provider_repl.replication.drain.relatives import with_relatives
+from airflow_provider_repl.replication.drain.relatives import is_newly_tied, with_relatives
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import ddl, runs, tokens
 
@@ -44,13 +44,16 @@ def deliver(link: Link, unit: Sequence[Table], feed_for: FeedFor) -> list[Delive
     outside it, as DDL can commit. The state records them only afterwards, so after a crash the next
     drain comes here again, and adds what is still missing.
     """
-    tables = with_relatives(link, unit)
     for _ in range(3):
+        tables = with_relatives(link, unit)
         try:
             return _drain_once(link, tables, feed_for)
         except OutOfShape as found:
             for replica in found.replicas:
                 ddl.reshape(replica)
+        except (BadRow, WouldCascade):
+            if not is_newly_tied(link, tables):
+                raise
     raise TransientError("The tables' columns keep changing. Try again when that has ended.")
 
 
@@ -89,6 +92,8 @@ def _drain_once(link: Link, tables: Sequence[Table], feed_for: FeedFor) -> list[
         #    is known to be ours whichever of them it has, after any number of crashes.
         log.make_durable()
         counts = transaction.apply()
+        if any(feed.quarantine.found for feed in feeds) and is_newly_tied(link, tables):
+            raise OutOfShape([])
         deliveries = [feed.record(counts[feed.state.id], token) for feed in feeds]
         transaction.commit()
 

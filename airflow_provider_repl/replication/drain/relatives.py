@@ -34,3 +34,8 @@ def with_relatives(link: Link, unit: Sequence[Table]) -> list[Table]:
         if not tied:
             return tables
         tables += [t for group in pipeline.units(tied).values() for t in group if t not in tables]
+
+
+def is_newly_tied(link: Link, tables: Sequence[Table]) -> bool:
+    """Whether a foreign key has come while a drain waited for its lock, and may refuse its rows."""
+    return len(with_relatives(link, tables)) > len(tables)

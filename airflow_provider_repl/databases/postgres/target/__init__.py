@@ -1,7 +1,7 @@
 """PostgreSQL as a target."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 
 from airflow_provider_repl.databases import Endpoint
@@ -10,14 +10,14 @@ from airflow_provider_repl.databases.postgres import interference
 from airflow_provider_repl.databases.postgres.reader import PACKED_END, PACKED_START
 from airflow_provider_repl.databases.postgres.rehearsal import rehearsal
 from airflow_provider_repl.databases.postgres.session import COPY_IN, FENCE_PASS, PostgresSession
-from airflow_provider_repl.databases.postgres.target import advice
+from airflow_provider_repl.databases.postgres.target import advice, lifting
 from airflow_provider_repl.databases.postgres.target.definitions import PostgresDefinitions
 from airflow_provider_repl.databases.postgres.target.statements import PostgresStatements
 from airflow_provider_repl.databases.sql.store import SqlStore
 from airflow_provider_repl.databases.sql.target import SqlTarget, lock_wait
 from airflow_provider_repl.databases.sql.writers import writer_for
 from airflow_provider_repl.model.advice import Advice
-from airflow_provider_repl.model.catalog import Column, Name
+from airflow_provider_repl.model.catalog import Column, ForeignKey, Name
 from airflow_provider_repl.model.mapping import Stage, TableMapping
 from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.pipeline import Pipeline
@@ -44,7 +44,7 @@ class PostgresTarget(SqlTarget):
 
     session: PostgresSession
     statements = PostgresStatements
-    defers_constraints = True
+    defers_constraints = lifts_foreign_keys = True
 
     def load(self, table: Name, columns: Sequence[Column], batches: Iterable[RowBatch]) -> None:
         # Each COPY is short, so that a long one is known to be hung.
@@ -128,6 +128,12 @@ class PostgresTarget(SqlTarget):
         self.session.execute("SET LOCAL session_replication_role = replica")
         yield
         self.session.execute("SET LOCAL session_replication_role TO DEFAULT")
+
+    def may_lift(self, key: ForeignKey) -> bool:
+        return lifting.may_lift(self.session, key)
+
+    def foreign_keys_lifted(self, keys: Sequence[ForeignKey]) -> AbstractContextManager[None]:
+        return lifting.lifted(self.session, keys)
 
     def open_stage(self, mapping: TableMapping) -> Stage:
         quote = self.session.quote

@@ -87,6 +87,12 @@ class PostgresDefinitions(SqlDefinitions):
     def drop_key(self, table: Name, key: Index) -> None:
         self._alter(table, f"DROP CONSTRAINT {self.session.quote(key.name)}")
 
+    def allow_null(self, table: Name, column: Column) -> None:
+        self._alter(
+            table, f"ALTER COLUMN {self.session.quote(column.name)} DROP IDENTITY IF EXISTS"
+        )
+        super().allow_null(table, column)
+
     def retype_column(self, table: Name, column: Column, type_: str) -> None:
         name, new = self.session.quote(column.name), self.session.catalog.named_type(type_)
         # Not every pair of types has a cast, but each can be read from text.
