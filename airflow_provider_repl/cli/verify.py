@@ -10,7 +10,7 @@ from airflow_provider_repl import __version__
 from airflow_provider_repl.cli.exits import Exit
 from airflow_provider_repl.cli.job import Job, job_on_tables
 from airflow_provider_repl.databases.database import Database
-from airflow_provider_repl.errors import ReplError
+from airflow_provider_repl.errors import BadRow, ReplError, WouldCascade
 from airflow_provider_repl.model.state import now
 from airflow_provider_repl.replication.verify import verify_or_pass_over
 from airflow_provider_repl.replication.verify.results import Fault, Omission, Verification
@@ -22,11 +22,16 @@ def verify(arguments: Namespace) -> Exit:
     with job_on_tables(arguments) as (job, tables):
         started_at, records, failures = now(), [], []
         ends = _ends(job) if arguments.json else {}
-        for table in tables:
+        queue = list(tables)
+        for table in queue:
             with job.apart():
                 try:
                     found = verify_or_pass_over(job.link, table, repair=arguments.repair)
                 except ReplError as error:
+                    refused = arguments.repair and isinstance(error, BadRow | WouldCascade)
+                    if refused and queue.count(table) == 1 and table != queue[-1]:
+                        queue.append(table)  # a foreign key may need another table mended first
+                        continue
                     records.append({"table": table.label, "result": "error", "error": str(error)})
                     raise
                 failures.append(found.failure(strict=arguments.strict))

@@ -147,12 +147,15 @@ def test_an_installed_table_may_gain_columns_and_its_gaps_are_told(pg):
 
 def test_constraints_that_cannot_converge(pg, new_pair):
     tables = """
-        CREATE TABLE p (id int PRIMARY KEY, boss int, code int NOT NULL UNIQUE, v int);
-        CREATE TABLE k (id int PRIMARY KEY, p int)"""
+        CREATE TABLE p (id int PRIMARY KEY, boss int NOT NULL, code int NOT NULL UNIQUE, v int);
+        CREATE TABLE k (id int PRIMARY KEY, p int NOT NULL)"""
     pg.source.run(tables)
     owner = pg.target.account("GRANT CREATE ON SCHEMA public TO {}")
     owner.run(tables, "ALTER TABLE k ADD CONSTRAINT up FOREIGN KEY (p) REFERENCES p")
-    pair, swap = new_pair(pg.source, owner), ("warning: p", "swap", "p_code_key")
+    writer = pg.target.account(
+        "GRANT CREATE ON SCHEMA public TO {}", "GRANT ALL ON ALL TABLES IN SCHEMA public TO {}"
+    )
+    pair, swap = new_pair(pg.source, writer), ("warning: p", "swap", "p_code_key")
     assert_found(found(pair, "p", "k"), swap, ("note: k", "one group"))
     assert_found(found(pair, "p", "k", groups={"g": ["p", "k"]}), swap)
     assert_found(found(pair, "k"), ("warning: k", "up", "does not write"))
@@ -165,6 +168,10 @@ def test_constraints_that_cannot_converge(pg, new_pair):
     lone = ("warning: p", "p_v_key", "no counterpart")
     assert_found(found(pair, "p", "k"), ("error: p", "ring"), ("error: k", "ring"), swap, lone)
     assert_found(found(pg, "p", "k"), lone)  # a superuser suspends foreign keys
+    grouped = {"groups": {"g": ["p", "k"]}}
+    assert_found(found(new_pair(pg.source, owner), "p", "k", **grouped), lone)  # it lifts them
+    owner.run("ALTER TABLE p ALTER boss DROP NOT NULL")
+    assert_found(found(pair, "p", "k", **grouped), swap, lone)
 
 
 def test_a_scan_finds_values_before_the_table_exists(pair):

@@ -83,10 +83,12 @@ def test_resyncs_repairs_and_backfills_converge(firm):
     firm.source.run(*list(CHANGES.values())[1:], "UPDATE dept SET head = NULL")
     firm.resync("dept")
     firm.assert_equal(*TABLES)
-    for mend in (["verify", "--repair"], ["backfill", "--column=id", "--from=0"]):
-        firm.target.run("UPDATE emp SET badge = DEFAULT", "UPDATE dept SET code = code || '!'")
-        assert command(firm.link, *mend).status == 0
-        firm.assert_equal(*TABLES)
+    firm.target.run("UPDATE emp SET badge = DEFAULT", "UPDATE dept SET code = code || '!'")
+    assert command(firm.link, "verify", "--repair").status == 0
+    firm.assert_equal(*TABLES)
+    firm.target.run("UPDATE emp SET badge = DEFAULT", "DELETE FROM desk WHERE id = 1")
+    assert command(firm.link, "backfill", "--column=id", "--from=0").status == 0
+    firm.assert_equal(*TABLES)
     firm.source.run("TRUNCATE dept CASCADE", "INSERT INTO dept (code) VALUES ('a')")
     firm.catch_up()
     firm.assert_equal(*TABLES)
