@@ -33,9 +33,11 @@ def entrants(bench: Bench, rivals: Sequence[str]) -> Iterator[type[Contestant]]:
 
 
 @contextmanager
-def installed(bench: Bench, entrant: type[Contestant], rows: int) -> Iterator[Contestant]:
+def installed(
+    bench: Bench, entrant: type[Contestant], rows: int, database: str = "bench"
+) -> Iterator[Contestant]:
     """A contestant that has loaded `rows` orders, and delivers nothing more until it is told to."""
-    with bench.databases() as pair, ExitStack() as cleanup:
+    with bench.databases(database) as pair, ExitStack() as cleanup:
         create_orders(pair.source, rows)
         create_orders(pair.target)
         contestant = entrant(pair, cleanup)

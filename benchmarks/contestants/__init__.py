@@ -5,10 +5,10 @@ from benchmarks.contestants.bucardo import Bucardo
 from benchmarks.contestants.londiste import Londiste, LondisteBulk
 from benchmarks.contestants.native import Native
 from benchmarks.contestants.product import Product
-from benchmarks.contestants.references import PlainCopy, RowByRow, Staged
+from benchmarks.contestants.references import BareTrigger, PlainCopy, RowByRow, Staged
 from benchmarks.contestants.slony import Slony
 
-__all__ = ["CONTESTANTS", "PEERS", "Contestant", "Kind", "Product"]
+__all__ = ["CONTESTANTS", "PEERS", "BareTrigger", "Contestant", "Kind", "Product"]
 
 CONTESTANTS: dict[str, type[Contestant]] = {
     contestant.name: contestant
@@ -22,6 +22,7 @@ CONTESTANTS: dict[str, type[Contestant]] = {
         PlainCopy,
         Staged,
         RowByRow,
+        BareTrigger,
     )
 }
 PEERS = [name for name, each in CONTESTANTS.items() if each.kind in (Kind.NATIVE, Kind.TRIGGER)]

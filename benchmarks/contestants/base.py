@@ -40,7 +40,7 @@ class Contestant(ABC):
         """Start capturing, fill the target's empty table, and leave the consumer paused."""
 
     def prepare(self) -> None:  # noqa: B027
-        """Do what a reference leaves out of its time, once the changes have been made."""
+        """Do what is left out of its time, once the changes have been made."""
 
     @abstractmethod
     def deliver(self) -> None:

@@ -119,3 +119,31 @@ class RowByRow(Contestant):
                 else:
                     target.execute("DELETE FROM orders WHERE id = %s", [key])
             source.execute("DELETE FROM orders_log")
+
+
+class BareTrigger(Contestant):
+    """The least that a trigger can cost: one INSERT of the new key into a log like ours.
+
+    It misses deletes and changed keys, and fails the write if anything is wrong with its log.
+    """
+
+    name = "bare-trigger"
+    kind = Kind.REFERENCE
+
+    CAPTURE = """
+        CREATE TABLE orders_log (txid xid8 NOT NULL DEFAULT pg_current_xact_id(),
+            logged_at timestamptz NOT NULL DEFAULT clock_timestamp(), k1 text);
+        CREATE FUNCTION log_key() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN
+            INSERT INTO orders_log (k1) VALUES (NEW.id);
+            RETURN NULL;
+        END $$;
+        CREATE TRIGGER log_key AFTER INSERT OR UPDATE OR DELETE ON orders
+            FOR EACH ROW EXECUTE FUNCTION log_key()"""
+
+    def install(self) -> None:
+        sql(self.pair.source, self.CAPTURE)
+        pipe_copy(self.pair)
+
+    def deliver(self) -> None:
+        raise BenchError(f"{self.name} delivers nothing. It is for `write-cost`.")
