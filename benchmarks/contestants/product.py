@@ -10,7 +10,7 @@ from benchmarks.report import PRODUCT
 
 
 class Product(Contestant):
-    """`airflow-repl drain`, less its imports: connecting, every check and emptying the log count."""
+    """`airflow-repl drain`, less its imports. Connecting, checks and emptying the log all count."""
 
     name = PRODUCT
     kind = Kind.PRODUCT
