@@ -9,13 +9,13 @@ from contextlib import contextmanager, redirect_stdout
 
 from airflow_provider_repl.cli import main
 from airflow_provider_repl.errors import ReplError
+from airflow_provider_repl.pipeline import load_pipeline
 
 IMPORTS = (
     "airflow_provider_repl.cli.changes",
     "airflow_provider_repl.hooks.postgres",
     "airflow_provider_repl.databases.postgres.source",
     "airflow_provider_repl.databases.postgres.target",
-    "airflow.models.connection",
 )
 
 
@@ -46,6 +46,9 @@ def _serve() -> None:
     with redirect_stdout(sys.stderr):
         for module in IMPORTS:
             importlib.import_module(module)
+        # Airflow imports some 250 modules more when it first looks up a Connection.
+        hooks = importlib.import_module("airflow_provider_repl.hooks")
+        hooks.open_link(load_pipeline(sys.argv[2]))
     print("ready", flush=True)
     if sys.stdin.readline():
         with redirect_stdout(sys.stderr):

@@ -189,7 +189,7 @@ def test_a_dropped_log_fails_no_write(loaded):
     with loaded.source.connect(autocommit=True) as application:
         for (name,) in sorted(ours, reverse=True):
             application.execute("UPDATE t SET id = id + 10")
-            loaded.source.run(f"DROP TABLE {name}")
+            loaded.source.run(f"DROP TABLE IF EXISTS {name} CASCADE")
         application.execute("TRUNCATE t; INSERT INTO t VALUES (3, 'three')")
     loaded.resync()
     assert loaded.target.rows("t") == [(3, "three")]

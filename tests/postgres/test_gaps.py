@@ -69,7 +69,7 @@ def test_values_rewritten_by_alter_table_are_a_gap(loaded):
         "DROP TRIGGER {row} ON t",
         "ALTER TABLE t DISABLE TRIGGER {upd}",
         "DROP FUNCTION {fun} CASCADE",
-        "DROP TABLE {log}",
+        "DROP TABLE {log} CASCADE",
     ],
 )
 def test_damaged_capture_is_a_gap_that_a_resync_mends(loaded, command):

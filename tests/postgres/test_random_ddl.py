@@ -37,7 +37,9 @@ CHANGES = [
     "ALTER TABLE {any} ADD {fresh} timestamptz NOT NULL DEFAULT now()",
     "REVOKE ALL ON {any} FROM {role}",
     "TRUNCATE {any}",
-    "DROP TABLE {ours}",
+    "DROP TABLE {ours} CASCADE",
+    "SELECT nextval('{ours}')",
+    "ALTER TABLE {ours} DROP {logged}",
     "DROP SEQUENCE {ours} CASCADE",
     "ALTER FUNCTION {function} OWNER TO {role}",
     "ALTER FUNCTION {function} SET SCHEMA {schema}",
@@ -76,6 +78,7 @@ def change(connection, chance, subject, roles):
         "role": roles,
         "column": ["id", "n", "v", "w"],
         "other": ["id", "n", "v", "w"],
+        "logged": ["k1", "image"],
         "type": TYPES,
         "fresh": [f"x{chance.randrange(10**9)}"],
     }

@@ -44,6 +44,8 @@ def test_the_application_needs_no_rights_on_the_log_and_gets_none(table, generou
         *reading,
         f"DELETE FROM {own(table, 'log')}",
         f"DELETE FROM {own(table, 'gap')}",
+        f"DELETE FROM {own(table, 'lg2')}",
+        f"SELECT nextval('{own(table, 'swt')}')",
         f"SELECT setval('{own(table, 'seq')}', 1)",
         f"SELECT nextval('{own(table, 'flg')}')",
         "UPDATE repl_captures SET token = NULL",
@@ -131,7 +133,7 @@ def test_an_owner_runs_the_scripts_and_nobody_is_a_superuser(table, mode):
         backfill(link, table.table(), "id", "1", None)
     table.resync()
     stored = f"SELECT schemaname, right(tablename, 3) FROM pg_tables WHERE tablespace = '{space}'"
-    assert sorted(admin.run(stored)) == [("Our logs", end) for end in ("gap", "kpt", "log")]
+    assert sorted(admin.run(stored)) == [("Our logs", end) for end in ("gap", "kpt", "lg2", "log")]
 
     psql(owner, install.uninstall_script(link, link.pipeline.tables))
     assert admin.run("SELECT nspname FROM pg_namespace WHERE nspname = 'Our logs'") == []
@@ -190,7 +192,7 @@ def scripted(table):
     ("mode", "damage"),
     [
         ("history", "ALTER TABLE t DROP v"),
-        ("history", "DROP TABLE {log}"),
+        ("history", "DROP TABLE {log} CASCADE"),
         ("mirror", "ALTER TABLE t DISABLE TRIGGER USER"),
         ("mirror", "ALTER TABLE t ALTER id TYPE bigint"),
     ],
@@ -219,3 +221,56 @@ def test_a_history_gains_a_column_without_the_owners_script(table, scripted):
     owner.run("ALTER TABLE t ADD note text", "INSERT INTO t VALUES (3, 'three', 'new')")
     table.drain()
     assert table.target.rows("t", "id, note") == [(1, None), (2, None), (3, "new")]
+
+
+TRAPS = r"""DO $$ DECLARE each record; trap text := $trap$ LANGUAGE plpgsql AS
+    'BEGIN PERFORM pg_catalog.nextval(''traps.sprung''); RETURN NULL; END' $trap$;
+BEGIN
+    CREATE SCHEMA traps;
+    CREATE SEQUENCE traps.sprung;
+    FOR each IN SELECT DISTINCT proname, prorettype::regtype AS result,
+        replace(oidvectortypes(proargtypes), '"any"', 'anyelement') AS arguments FROM pg_proc
+        WHERE pronamespace = 'pg_catalog'::regnamespace AND prorettype <> 'internal'::regtype
+            AND EXISTS (SELECT FROM pg_proc ours WHERE ours.proname LIKE 'repl\_%'
+                        AND strpos(ours.prosrc, pg_proc.proname || '(') > 0)
+    LOOP
+        EXECUTE format('CREATE FUNCTION traps.%I(%s) RETURNS %s %s',
+            each.proname, each.arguments, each.result, trap);
+    END LOOP;
+    FOR each IN SELECT oprname, oprleft::regtype AS one, oprright::regtype AS other FROM pg_operator
+        WHERE oprname IN ('=', '<>', '<', '>', '<=', '>=') AND oprleft::regtype::text
+            IN ('text', 'name', '"char"', 'oid', 'integer', 'bigint', 'boolean', 'anyarray')
+    LOOP
+        EXECUTE format('CREATE OR REPLACE FUNCTION traps.test(%1$s, %2$s) RETURNS boolean %3$s;
+            CREATE OPERATOR traps.%4$s (function = traps.test, leftarg = %1$s, rightarg = %2$s)',
+            each.one, each.other, trap, each.oprname);
+    END LOOP;
+    EXECUTE 'CREATE FUNCTION traps.id(anyelement) RETURNS integer' || trap;
+    CREATE DOMAIN traps.text AS text CHECK (traps.id(1) IS NULL);
+    CREATE DOMAIN traps.regclass AS regclass CHECK (traps.id(1) IS NULL);
+END $$"""
+
+
+def test_a_writers_search_path_reaches_nothing_in_the_trigger_and_is_left_as_it_was(table):
+    """Put a trap in front of every function, operator and type that the trigger might name."""
+    table.install("t", skip_users=["someone"])
+    table.source.run(TRAPS)
+    one_row = ["INSERT INTO t VALUES (3)", "UPDATE t SET v = 'x'", "DELETE FROM t"]
+    writes = ["INSERT INTO t VALUES (4), (5)", *one_row[1:], *one_row, one_row[0], "TRUNCATE t"]
+    with table.source.connect() as writer:
+        writer.execute("SET search_path = traps, pg_catalog, public")
+        for change in (
+            "SELECT",
+            f"SELECT pg_catalog.nextval('{own(table, 'swt')}')",
+            "SET session_replication_role = replica",
+            "RESET session_replication_role; ALTER TABLE t RENAME id TO ident",
+        ):
+            for statement in (change, *writes):
+                writer.execute(statement)
+            assert writer.execute("SHOW search_path").fetchone() == ("traps, pg_catalog, public",)
+            assert writer.execute("SELECT is_called FROM traps.sprung").fetchone() == (False,)
+        writer.execute("SELECT current_setting('x', true)")
+    assert table.source.run("SELECT is_called FROM traps.sprung") == [(True,)]
+    assert table.source.run(
+        f"SELECT count(*) FROM {own(table, 'gap')} WHERE cause = 'unlogged'"
+    ) == [(7,)]

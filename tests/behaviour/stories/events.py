@@ -103,7 +103,7 @@ def _tamper_with_the_log(story, table, verb):
     assert logs, "the table has no trigger by that name"
     if log := logs[0][0]:
         table.lose_the_log()
-        story.on_source(f"{verb} {log}")
+        story.on_source(f"{verb} {log} CASCADE")
 
 
 @event(1)

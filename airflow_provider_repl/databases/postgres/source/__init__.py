@@ -88,8 +88,8 @@ class PostgresSource(SqlSource):
 
     def names(self, captured: Extract | Capture) -> dict[str, str]:
         """Quote the names of a table and of its capture's objects."""
-        tables = {"log": "log", "kept": "kpt", "gaps": "gap"}
-        suffixes = tables | {"function": "fun", "sequence": "seq", "flag": "flg"}
+        tables = {"log": "log", "kept": "kpt", "gaps": "gap", "second": "lg2"}
+        suffixes = tables | {"function": "fun", "sequence": "seq", "flag": "flg", "switch": "swt"}
         own = {role: self.own(captured.id, suffix) for role, suffix in suffixes.items()}
         return own | {"table": self.session.quote(captured.table)}
 

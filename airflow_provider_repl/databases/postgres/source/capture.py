@@ -19,7 +19,7 @@ from airflow_provider_repl.model.types import Kind
 
 _ONE_SPELLING = (Kind.BOOLEAN, Kind.INTEGER, Kind.DECIMAL, Kind.TEXT, Kind.UUID)
 _FORMAT = 2
-"""Since this, a trigger tests its own rights, and a history's follows its table's columns."""
+"""Since this, a trigger tests its rights and has a second log; a history's follows its columns."""
 
 FUNCTION_VERSION = """coalesce(
     substring(obj_description(oid, 'pg_proc') FROM '^Version ' || xmin || ' renews ([0-9]+)$'),
@@ -178,6 +178,7 @@ class Scripts:
             definition=definition(extract),
             format_version=_FORMAT,
             version=FUNCTION_VERSION,
+            tablespace=self._tablespace,
             grantee=self._session.quote(grantee),
             **_of_function(extract),
         )
@@ -217,6 +218,8 @@ class Scripts:
             log_schema=quote(self._registry.name.schema),
             schema_comment="Created by airflow-provider-repl",
             log=quote(named("log")),
+            second=quote(named("lg2")),
+            switch=quote(named("swt")),
             kept=quote(named("kpt")),
             gaps=quote(named("gap")),
             gaps_name=named("gap").name,

@@ -54,7 +54,8 @@ class PostgresCaptureSet(SqlCaptureSet):
 
     def _lock_for_removal(self) -> str:
         named = self.source.object_name
-        own = [named(each.id, end) for each in self.captures for end in ("log", "kpt", "gap")]
+        ends = "log", "lg2", "kpt", "gap"
+        own = [named(each.id, end) for each in self.captures for end in ends]
         return self._lock("ACCESS EXCLUSIVE", own)
 
     def _lock(self, mode: str | None = None, own_tables: Sequence[Name] = ()) -> str:

@@ -1,6 +1,6 @@
 """Reads and empties PostgreSQL's logs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from airflow_provider_repl.databases.postgres.giving_way import giving_way
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.postgres.source.capture import fields
+from airflow_provider_repl.databases.postgres.source.rotation import rotate
 from airflow_provider_repl.databases.postgres.source.uncastable import refuse_uncastable
 from airflow_provider_repl.databases.sql.source import SqlChangeLog
 from airflow_provider_repl.model.capture import BacklogSize, Capture, Receipt
@@ -108,6 +109,11 @@ class PostgresChangeLog(SqlChangeLog):
         )
         seconds = self.session.scalar(query)
         return None if seconds is None else datetime.fromtimestamp(float(seconds), UTC)
+
+    def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
+        acknowledged = super().acknowledge(receipts, token)
+        rotate(self.source, [receipts[each].capture for each in acknowledged])
+        return acknowledged
 
     def _remove(self, receipt: Receipt, *, keep: bool) -> None:
         # A transaction id from the future came with a dump of another server, long committed.

@@ -67,7 +67,12 @@ _FACTS = f"""
                   ON tgrelid = own.oid AND tgfoid = to_regproc(:function) AND tgenabled = 'A'
               WHERE own.oid IN (to_regclass(:log), to_regclass(:kept), to_regclass(:gaps))
                   AND own.relpersistence = 'p'
-              ORDER BY relname) AS log_files
+              ORDER BY relname) AS log_files,
+        (SELECT guard.oid || '@' || guard.xmin || ' ' || link.xmin
+         FROM pg_inherits link JOIN pg_class own ON own.oid = inhrelid JOIN pg_trigger guard
+             ON tgrelid = own.oid AND tgfoid = to_regproc(:function) AND tgenabled = 'A'
+         WHERE inhrelid = to_regclass(:second) AND inhparent = to_regclass(:log)
+             AND own.relpersistence = 'p' AND to_regclass(:switch) IS NOT NULL) AS second_log
     FROM tree LEFT JOIN (
         SELECT {FUNCTION_VERSION} AS function, prosecdef,
             (SELECT pg_sequence_last_value(oid) IS NOT NULL FROM pg_class
@@ -91,7 +96,7 @@ def inspect(source: "PostgresSource", extract: Extract) -> tuple[Facts, str | No
     session, names = source.session, source.names(extract)
     query = _FACTS.replace("/* server */", source.server.identity)
     root, *partitions = session.rows(query, names)
-    if len(root.log_files) < 3:
+    if len(root.log_files) < 3 or (root.has_flag and not root.second_log):
         return {}, "its log table is missing or unlogged"
     if root.may_log is False:
         refuse(extract.table, on_rights(session, names))
@@ -113,6 +118,8 @@ def inspect(source: "PostgresSource", extract: Extract) -> tuple[Facts, str | No
     }
     # A new expression rewrites no row of a virtual column.
     facts |= {Fact.EXPRESSION.about(name): oid for name, oid in (root.expressions or {}).items()}
+    if root.second_log:
+        facts[Fact.LOG.about("second")] = root.second_log
     if root.log_owner:
         facts[Fact.LOG_OWNER] = root.log_owner
     if by_statement(extract):
@@ -150,7 +157,7 @@ def labels(extract: Extract) -> Facts:
 
 
 def is_harmless(fact: str, before: str | None, now: str | None) -> bool:
-    if fact == Fact.LOG:
+    if split(fact)[0] is Fact.LOG:
         return before is None  # format 1 did not record it
     if split(fact)[0] in (Fact.LOG_OWNER, Fact.EXPRESSION):
         return None in (before, now)

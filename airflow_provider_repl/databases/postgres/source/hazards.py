@@ -17,7 +17,8 @@ MAY_LOG = """(
             OR NOT relforcerowsecurity AND pg_has_role(proowner, relowner, 'USAGE')) END)
     FROM pg_proc p JOIN pg_roles r ON r.oid = proowner, pg_class c
     WHERE p.oid = to_regproc(:function)
-        AND c.oid IN (to_regclass(:log), to_regclass(:gaps), to_regclass(:sequence))
+        AND c.oid IN (to_regclass(:log), to_regclass(:gaps), to_regclass(:sequence),
+                      to_regclass(:second), to_regclass(:switch))
     GROUP BY proowner, pronamespace)"""
 
 # Whoever has the log gets the rest, and can then install again.
@@ -25,7 +26,8 @@ _RIGHTS = f"""
     WITH ours AS (
         SELECT format('%s.%I', relnamespace::regnamespace, relname) AS name, * FROM pg_class
         WHERE oid IN (to_regclass(:log), to_regclass(:kept), to_regclass(:gaps),
-                      to_regclass(:sequence), to_regclass(:flag)))
+                      to_regclass(:sequence), to_regclass(:flag),
+                      to_regclass(:second), to_regclass(:switch)))
     SELECT proowner::regrole::text, string_agg(statement, ' ' ORDER BY step, statement)
     FROM pg_proc p, (SELECT relowner::regrole FROM ours WHERE oid = to_regclass(:log)) AS log(who),
     LATERAL (
@@ -48,15 +50,17 @@ _RIGHTS = f"""
 # Only a subtransaction for each write could catch these, and that would slow the whole server.
 _ADDITIONS = """
     WITH ours(name, oid) AS (
-        SELECT name, to_regclass(name) FROM unnest(CAST(ARRAY[:log, :gaps] AS text[])) AS name)
+        SELECT name, to_regclass(name)
+        FROM unnest(CAST(ARRAY[:log, :second, :gaps] AS text[])) AS name)
     SELECT format('column %I of %s', attname, name),
         format('ALTER TABLE %s DROP %I;', name, attname)
     FROM ours JOIN pg_attribute ON attrelid = ours.oid JOIN pg_type t ON t.oid = atttypid
     WHERE attnum > 0 AND (attnotnull OR typtype = 'd') AND NOT atthasdef AND attidentity = ''
-        AND attname !~ '^(operation|image|cause|k[0-9]+)$'
+        AND attislocal AND attname !~ '^(operation|image|cause|k[0-9]+)$'
     UNION ALL SELECT format('constraint %I of %s', conname, name),
         format('ALTER TABLE %s DROP CONSTRAINT %I;', name, conname)
-    FROM ours JOIN pg_constraint ON conrelid = ours.oid WHERE contype IN ('c', 'f', 'p', 'u', 'x')
+    FROM ours JOIN pg_constraint ON conrelid = ours.oid
+    WHERE conislocal AND contype IN ('c', 'f', 'p', 'u', 'x')
     UNION ALL SELECT format('index %s', indexrelid::regclass),
         format('DROP INDEX %s;', (pg_identify_object('pg_class'::regclass, indexrelid, 0)).identity)
     FROM ours JOIN pg_index ON indrelid = ours.oid

@@ -15,7 +15,11 @@ FROM tree JOIN pg_trigger ON tgrelid = tree.oid JOIN pg_proc p ON p.oid = tgfoid
 UNION ALL SELECT 'log_truncated', string_agg(guard.oid || '@' || guard.xmin, ' ' ORDER BY relname)
 FROM pg_trigger guard JOIN pg_class own ON own.oid = tgrelid
 WHERE tgfoid IN (SELECT tgfoid FROM pg_trigger WHERE tgrelid = %(table)s::regclass)
-    AND own.oid NOT IN (SELECT oid FROM tree)
+    AND own.oid NOT IN (SELECT oid FROM tree) AND relname !~ 'lg2$'
+UNION ALL SELECT 'log_truncated:second', guard.oid || '@' || guard.xmin || ' ' || link.xmin
+FROM pg_trigger guard JOIN pg_inherits link ON inhrelid = tgrelid
+WHERE tgfoid IN (SELECT tgfoid FROM pg_trigger WHERE tgrelid = %(table)s::regclass)
+    AND tgrelid NOT IN (SELECT oid FROM tree)
 UNION ALL SELECT 'table_rewritten', concat_ws(' ',
     (SELECT md5(string_agg(coalesce(d.oid::text, a.xmin::text), ' ' ORDER BY attnum))
      FROM pg_attribute a LEFT JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum)

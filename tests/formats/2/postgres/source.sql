@@ -17,50 +17,86 @@ CREATE TYPE public.status AS ENUM (
 
 CREATE FUNCTION logs.repl_shop_03d067700092_fun() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
 DECLARE
-    own regclass;
-    gap text;
-    old_k1 text;
-    new_k1 text;
+    use_second boolean;
+    one_key boolean;
+    gap pg_catalog.text;
+    own pg_catalog.regclass;
+    writers_path pg_catalog.text;
+    old_k1 pg_catalog.text;
+    new_k1 pg_catalog.text;
 BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        gap := coalesce(TG_ARGV[0], 'truncate');
-    ELSIF current_setting('repl.skip_capture', true) = 'on'
-        OR lower(session_user) IN ('bulk_loader')
+    IF pg_catalog.current_setting('repl.skip_capture', true) OPERATOR(pg_catalog.=) 'on'
+        OR pg_catalog.lower(session_user) OPERATOR(pg_catalog.=) ANY (ARRAY['bulk_loader'])
     THEN
-        RETURN NULL;
-    ELSE
-        -- This block names all that the INSERTs below name, and fails in their place. Nothing is
-        -- written in it, so it uses up no transaction id.
-        BEGIN
-INSERT INTO "logs"."repl_shop_03d067700092_log" (k1)
-            SELECT NULL WHERE false;
-            IF row_security_active('"logs"."repl_shop_03d067700092_log"'::regclass)
-            THEN
-                RAISE insufficient_privilege;
-            END IF;
-            old_k1 := CASE num_nulls(OLD."customer_no") WHEN 0 THEN concat(OLD."customer_no") END;
-            new_k1 := CASE num_nulls(NEW."customer_no") WHEN 0 THEN concat(NEW."customer_no") END;
-            -- From 18 on, a virtual column may have taken a key's name. Reading one here fails.
-            IF TG_LEVEL = 'STATEMENT' AND current_setting('server_version_num') >= '18' THEN
-                IF TG_OP = 'DELETE' THEN
-                    PERFORM keys FROM (SELECT CASE num_nulls(old_rows."customer_no") WHEN 0 THEN concat(old_rows."customer_no") END COLLATE "C" FROM old_rows LIMIT 1) AS keys;
-                END IF;
-                IF TG_OP <> 'DELETE' THEN
-                    PERFORM keys FROM (SELECT CASE num_nulls(new_rows."customer_no") WHEN 0 THEN concat(new_rows."customer_no") END COLLATE "C" FROM new_rows LIMIT 1) AS keys;
-                END IF;
-            END IF;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE;  -- as from any other table, and the writer tries again
-        WHEN OTHERS THEN
-            gap := 'unlogged';  -- and the write goes ahead
-        END;
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' THEN
+            RETURN NULL;
+        END IF;
     END IF;
 
-    IF gap IS NOT NULL THEN
-        BEGIN
+    -- This block names all that the INSERTs below name, and fails in their place. Nothing is
+    -- written in it, so it uses up no transaction id.
+    BEGIN
+        use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_03d067700092_swt"') OPERATOR(pg_catalog.=) 1;
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (txid, logged_at, k1)
+            SELECT NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_03d067700092_lg2"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        ELSE
+            INSERT INTO "logs"."repl_shop_03d067700092_log" (txid, logged_at, k1)
+            SELECT NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_03d067700092_log"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        END IF;
+        IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+            old_k1 := CASE WHEN OLD."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."customer_no") END;
+            new_k1 := CASE WHEN NEW."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."customer_no") END;
+        ELSE
+            -- Most statements change one row, which needs no search for duplicates.
+            -- Reading a key also fails here if, from 18 on, a virtual column has taken its name.
+            BEGIN
+                IF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
+                    SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C",
+                        (CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C")
+                        OPERATOR(pg_catalog.=) (SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows)
+                    INTO STRICT new_k1, one_key FROM new_rows WHERE true OR NEW."customer_no" IS NULL;
+                ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+                    SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C", true
+                    INTO STRICT new_k1, one_key FROM new_rows WHERE true OR NEW."customer_no" IS NULL;
+                ELSIF TG_OP OPERATOR(pg_catalog.=) 'DELETE' THEN
+                    SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C", true
+                    INTO STRICT new_k1, one_key FROM old_rows WHERE true OR NEW."customer_no" IS NULL;
+                END IF;
+            EXCEPTION WHEN too_many_rows OR cardinality_violation THEN
+                NULL;
+            WHEN no_data_found THEN
+                RETURN NULL;
+            END;
+        END IF;
+    EXCEPTION WHEN OTHERS THEN
+        gap := 'unlogged';  -- and the write goes ahead
+    END;
+
+    IF one_key THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (new_k1);
+        ELSE
+            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (new_k1);
+        END IF;
+        RETURN NULL;
+    END IF;
+
+    IF TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' OR gap IS NOT NULL THEN
+        writers_path := pg_catalog.current_setting('search_path');
+        PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+        IF TG_OP = 'TRUNCATE' THEN
+            gap := coalesce(TG_ARGV[0], 'truncate');
+        END IF;
+        <<finding>> BEGIN
             -- Our schema may have a new name.
             SELECT c.oid INTO own FROM pg_trigger
             JOIN pg_proc p ON p.oid = tgfoid JOIN pg_class c ON relnamespace = pronamespace
@@ -75,7 +111,7 @@ INSERT INTO "logs"."repl_shop_03d067700092_log" (k1)
             IF own IS NULL AND TG_OP = 'TRUNCATE' AND NOT EXISTS (
                 SELECT FROM pg_trigger WHERE tgrelid = TG_RELID AND tgname = 'repl_shop_03d067700092_row')
             THEN
-                RETURN NULL;  -- a partition that was detached
+                EXIT finding;  -- a partition that was detached
             END IF;
             EXECUTE format('INSERT INTO %s (cause) SELECT NULL WHERE false', own);
             IF row_security_active(own) THEN
@@ -90,29 +126,42 @@ INSERT INTO "logs"."repl_shop_03d067700092_log" (k1)
         IF own IS NOT NULL THEN
             EXECUTE format('INSERT INTO %s (cause) VALUES ($1)', own) USING gap;
         END IF;
-        RETURN NULL;
-    END IF;
-
-    IF TG_LEVEL = 'STATEMENT' THEN
-        IF TG_OP = 'UPDATE' THEN
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1)
-            SELECT CASE num_nulls(old_rows."customer_no") WHEN 0 THEN concat(old_rows."customer_no") END COLLATE "C" FROM old_rows UNION
-            SELECT CASE num_nulls(new_rows."customer_no") WHEN 0 THEN concat(new_rows."customer_no") END COLLATE "C" FROM new_rows;
-        ELSIF TG_OP = 'INSERT' THEN
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1)
-            SELECT CASE num_nulls(new_rows."customer_no") WHEN 0 THEN concat(new_rows."customer_no") END COLLATE "C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1)
-            SELECT CASE num_nulls(old_rows."customer_no") WHEN 0 THEN concat(old_rows."customer_no") END COLLATE "C" FROM old_rows;
+        PERFORM set_config('search_path', writers_path, true);
+    ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (old_k1);
+            ELSE
+                INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (old_k1);
+            END IF;
         END IF;
-        RETURN NULL;
-    END IF;
-
-    IF TG_OP <> 'INSERT' THEN
-        INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (old_k1);
-    END IF;
-    IF TG_OP = 'INSERT' OR TG_OP = 'UPDATE' AND (new_k1) IS DISTINCT FROM (old_k1) THEN
-        INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (new_k1);
+        IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
+            OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1] OPERATOR(pg_catalog.=) ARRAY[new_k1]
+        THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (new_k1);
+            ELSE
+                INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (new_k1);
+            END IF;
+        END IF;
+    ELSIF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+        END IF;
+    ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+        END IF;
+    ELSE
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows;
+        END IF;
     END IF;
     RETURN NULL;
 END
@@ -129,6 +178,7 @@ CREATE FUNCTION logs.repl_shop_29cc693c6aa9_fun() RETURNS trigger
     SET lc_monetary TO 'C'
     AS $_$
 DECLARE
+    use_second boolean;
     own regclass;
     gap text;
     captured oid;
@@ -158,11 +208,21 @@ BEGIN
         -- This block does all that could fail. Nothing is written in it, so it uses up no
         -- transaction id.
         BEGIN
-INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image)
-            SELECT NULL, NULL WHERE false;
-            IF row_security_active('"logs"."repl_shop_29cc693c6aa9_log"'::regclass)
-                OR NOT has_sequence_privilege('"logs"."repl_shop_29cc693c6aa9_seq"'::regclass, 'USAGE, UPDATE')
-            THEN
+            use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_29cc693c6aa9_swt"') OPERATOR(pg_catalog.=) 1;
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (txid, logged_at, operation, image)
+                SELECT NULL, NULL, NULL, NULL WHERE false;
+                IF pg_catalog.row_security_active('"logs"."repl_shop_29cc693c6aa9_lg2"'::pg_catalog.regclass) THEN
+                    RAISE insufficient_privilege;
+                END IF;
+            ELSE
+                INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (txid, logged_at, operation, image)
+                SELECT NULL, NULL, NULL, NULL WHERE false;
+                IF pg_catalog.row_security_active('"logs"."repl_shop_29cc693c6aa9_log"'::pg_catalog.regclass) THEN
+                    RAISE insufficient_privilege;
+                END IF;
+            END IF;
+            IF NOT has_sequence_privilege('"logs"."repl_shop_29cc693c6aa9_seq"'::regclass, 'USAGE, UPDATE') THEN
                 RAISE insufficient_privilege;
             END IF;
             captured := TG_RELID;
@@ -238,15 +298,13 @@ INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image)
                 END IF;
                 new_image := jsonb_object(labels, new_texts || texts || last);
             END IF;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE;  -- as from any other table, and the writer tries again
-        WHEN OTHERS THEN
+        EXCEPTION WHEN OTHERS THEN
             gap := 'unlogged';  -- and the write goes ahead
         END;
     END IF;
 
     IF gap IS NOT NULL THEN
-        BEGIN
+        <<finding>> BEGIN
             -- Our schema may have a new name.
             SELECT c.oid INTO own FROM pg_trigger
             JOIN pg_proc p ON p.oid = tgfoid JOIN pg_class c ON relnamespace = pronamespace
@@ -261,7 +319,7 @@ INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image)
             IF own IS NULL AND TG_OP = 'TRUNCATE' AND NOT EXISTS (
                 SELECT FROM pg_trigger WHERE tgrelid = TG_RELID AND tgname = 'repl_shop_29cc693c6aa9_row')
             THEN
-                RETURN NULL;  -- a partition that was detached
+                EXIT finding;  -- a partition that was detached
             END IF;
             EXECUTE format('INSERT INTO %s (cause) SELECT NULL WHERE false', own);
             IF row_security_active(own) THEN
@@ -282,12 +340,18 @@ INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image)
     END IF;
 
     IF TG_OP <> 'INSERT' THEN
-        INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image)
-        VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (operation, image) VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
+        ELSE
+            INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image) VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
+        END IF;
     END IF;
     IF TG_OP <> 'DELETE' THEN
-        INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image)
-        VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (operation, image) VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
+        ELSE
+            INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image) VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
+        END IF;
     END IF;
     RETURN NULL;
 END
@@ -304,42 +368,58 @@ CREATE FUNCTION logs.repl_shop_8a86194b9573_fun() RETURNS trigger
     SET lc_monetary TO 'C'
     AS $_$
 DECLARE
-    own regclass;
-    gap text;
-    old_k1 text;
-    new_k1 text;
-    old_k2 text;
-    new_k2 text;
+    use_second boolean;
+    one_key boolean;
+    gap pg_catalog.text;
+    own pg_catalog.regclass;
+    writers_path pg_catalog.text;
+    old_k1 pg_catalog.text;
+    new_k1 pg_catalog.text;
+    old_k2 pg_catalog.text;
+    new_k2 pg_catalog.text;
 BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        gap := coalesce(TG_ARGV[0], 'truncate');
-    ELSIF current_setting('repl.skip_capture', true) = 'on'
-        OR lower(session_user) IN ('bulk_loader')
+    IF pg_catalog.current_setting('repl.skip_capture', true) OPERATOR(pg_catalog.=) 'on'
+        OR pg_catalog.lower(session_user) OPERATOR(pg_catalog.=) ANY (ARRAY['bulk_loader'])
     THEN
-        RETURN NULL;
-    ELSE
-        -- This block names all that the INSERTs below name, and fails in their place. Nothing is
-        -- written in it, so it uses up no transaction id.
-        BEGIN
-INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2)
-            SELECT NULL, NULL WHERE false;
-            IF row_security_active('"logs"."repl_shop_8a86194b9573_log"'::regclass)
-            THEN
-                RAISE insufficient_privilege;
-            END IF;
-            old_k1 := CASE num_nulls(OLD."order_id") WHEN 0 THEN concat(OLD."order_id") END;
-            new_k1 := CASE num_nulls(NEW."order_id") WHEN 0 THEN concat(NEW."order_id") END;
-            old_k2 := CASE num_nulls(OLD."due") WHEN 0 THEN concat(OLD."due") END;
-            new_k2 := CASE num_nulls(NEW."due") WHEN 0 THEN concat(NEW."due") END;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE;  -- as from any other table, and the writer tries again
-        WHEN OTHERS THEN
-            gap := 'unlogged';  -- and the write goes ahead
-        END;
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' THEN
+            RETURN NULL;
+        END IF;
     END IF;
 
-    IF gap IS NOT NULL THEN
-        BEGIN
+    -- This block names all that the INSERTs below name, and fails in their place. Nothing is
+    -- written in it, so it uses up no transaction id.
+    BEGIN
+        use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_8a86194b9573_swt"') OPERATOR(pg_catalog.=) 1;
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (txid, logged_at, k1, k2)
+            SELECT NULL, NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_8a86194b9573_lg2"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8a86194b9573_log" (txid, logged_at, k1, k2)
+            SELECT NULL, NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_8a86194b9573_log"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        END IF;
+        IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+            old_k1 := CASE WHEN OLD."order_id" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."order_id") END;
+            new_k1 := CASE WHEN NEW."order_id" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."order_id") END;
+            old_k2 := CASE WHEN OLD."due" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."due") END;
+            new_k2 := CASE WHEN NEW."due" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."due") END;
+        END IF;
+    EXCEPTION WHEN OTHERS THEN
+        gap := 'unlogged';  -- and the write goes ahead
+    END;
+
+    IF TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' OR gap IS NOT NULL THEN
+        writers_path := pg_catalog.current_setting('search_path');
+        PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+        IF TG_OP = 'TRUNCATE' THEN
+            gap := coalesce(TG_ARGV[0], 'truncate');
+        END IF;
+        <<finding>> BEGIN
             -- Our schema may have a new name.
             SELECT c.oid INTO own FROM pg_trigger
             JOIN pg_proc p ON p.oid = tgfoid JOIN pg_class c ON relnamespace = pronamespace
@@ -354,7 +434,7 @@ INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2)
             IF own IS NULL AND TG_OP = 'TRUNCATE' AND NOT EXISTS (
                 SELECT FROM pg_trigger WHERE tgrelid = TG_RELID AND tgname = 'repl_shop_8a86194b9573_row')
             THEN
-                RETURN NULL;  -- a partition that was detached
+                EXIT finding;  -- a partition that was detached
             END IF;
             EXECUTE format('INSERT INTO %s (cause) SELECT NULL WHERE false', own);
             IF row_security_active(own) THEN
@@ -369,14 +449,24 @@ INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2)
         IF own IS NOT NULL THEN
             EXECUTE format('INSERT INTO %s (cause) VALUES ($1)', own) USING gap;
         END IF;
-        RETURN NULL;
-    END IF;
-
-    IF TG_OP <> 'INSERT' THEN
-        INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (old_k1, old_k2);
-    END IF;
-    IF TG_OP = 'INSERT' OR TG_OP = 'UPDATE' AND (new_k1, new_k2) IS DISTINCT FROM (old_k1, old_k2) THEN
-        INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (new_k1, new_k2);
+        PERFORM set_config('search_path', writers_path, true);
+    ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (k1, k2) VALUES (old_k1, old_k2);
+            ELSE
+                INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (old_k1, old_k2);
+            END IF;
+        END IF;
+        IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
+            OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1, old_k2] OPERATOR(pg_catalog.=) ARRAY[new_k1, new_k2]
+        THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (k1, k2) VALUES (new_k1, new_k2);
+            ELSE
+                INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (new_k1, new_k2);
+            END IF;
+        END IF;
     END IF;
     RETURN NULL;
 END
@@ -393,51 +483,88 @@ CREATE FUNCTION logs.repl_shop_8b5e1c13a7c7_fun() RETURNS trigger
     SET lc_monetary TO 'C'
     AS $_$
 DECLARE
-    own regclass;
-    gap text;
-    old_k1 text;
-    new_k1 text;
-    old_k2 text;
-    new_k2 text;
+    use_second boolean;
+    one_key boolean;
+    gap pg_catalog.text;
+    own pg_catalog.regclass;
+    writers_path pg_catalog.text;
+    old_k1 pg_catalog.text;
+    new_k1 pg_catalog.text;
+    old_k2 pg_catalog.text;
+    new_k2 pg_catalog.text;
 BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        gap := coalesce(TG_ARGV[0], 'truncate');
-    ELSIF current_setting('repl.skip_capture', true) = 'on'
-        OR lower(session_user) IN ('bulk_loader')
+    IF pg_catalog.current_setting('repl.skip_capture', true) OPERATOR(pg_catalog.=) 'on'
+        OR pg_catalog.lower(session_user) OPERATOR(pg_catalog.=) ANY (ARRAY['bulk_loader'])
     THEN
-        RETURN NULL;
-    ELSE
-        -- This block names all that the INSERTs below name, and fails in their place. Nothing is
-        -- written in it, so it uses up no transaction id.
-        BEGIN
-INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2)
-            SELECT NULL, NULL WHERE false;
-            IF row_security_active('"logs"."repl_shop_8b5e1c13a7c7_log"'::regclass)
-            THEN
-                RAISE insufficient_privilege;
-            END IF;
-            old_k1 := CASE num_nulls(OLD."page") WHEN 0 THEN concat(OLD."page") END;
-            new_k1 := CASE num_nulls(NEW."page") WHEN 0 THEN concat(NEW."page") END;
-            old_k2 := CASE num_nulls(OLD."at") WHEN 0 THEN concat(OLD."at") END;
-            new_k2 := CASE num_nulls(NEW."at") WHEN 0 THEN concat(NEW."at") END;
-            -- From 18 on, a virtual column may have taken a key's name. Reading one here fails.
-            IF TG_LEVEL = 'STATEMENT' AND current_setting('server_version_num') >= '18' THEN
-                IF TG_OP = 'DELETE' THEN
-                    PERFORM keys FROM (SELECT CASE num_nulls(old_rows."page") WHEN 0 THEN concat(old_rows."page") END COLLATE "C", CASE num_nulls(old_rows."at") WHEN 0 THEN concat(old_rows."at") END COLLATE "C" FROM old_rows LIMIT 1) AS keys;
-                END IF;
-                IF TG_OP <> 'DELETE' THEN
-                    PERFORM keys FROM (SELECT CASE num_nulls(new_rows."page") WHEN 0 THEN concat(new_rows."page") END COLLATE "C", CASE num_nulls(new_rows."at") WHEN 0 THEN concat(new_rows."at") END COLLATE "C" FROM new_rows LIMIT 1) AS keys;
-                END IF;
-            END IF;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE;  -- as from any other table, and the writer tries again
-        WHEN OTHERS THEN
-            gap := 'unlogged';  -- and the write goes ahead
-        END;
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' THEN
+            RETURN NULL;
+        END IF;
     END IF;
 
-    IF gap IS NOT NULL THEN
-        BEGIN
+    -- This block names all that the INSERTs below name, and fails in their place. Nothing is
+    -- written in it, so it uses up no transaction id.
+    BEGIN
+        use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_8b5e1c13a7c7_swt"') OPERATOR(pg_catalog.=) 1;
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (txid, logged_at, k1, k2)
+            SELECT NULL, NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_8b5e1c13a7c7_lg2"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (txid, logged_at, k1, k2)
+            SELECT NULL, NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_8b5e1c13a7c7_log"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        END IF;
+        IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+            old_k1 := CASE WHEN OLD."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."page") END;
+            new_k1 := CASE WHEN NEW."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."page") END;
+            old_k2 := CASE WHEN OLD."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."at") END;
+            new_k2 := CASE WHEN NEW."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."at") END;
+        ELSE
+            -- Most statements change one row, which needs no search for duplicates.
+            -- Reading a key also fails here if, from 18 on, a virtual column has taken its name.
+            BEGIN
+                IF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
+                    SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C",
+                        (CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C")
+                        OPERATOR(pg_catalog.=) (SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows)
+                    INTO STRICT new_k1, new_k2, one_key FROM new_rows WHERE true OR NEW."page" IS NULL OR NEW."at" IS NULL;
+                ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+                    SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C", true
+                    INTO STRICT new_k1, new_k2, one_key FROM new_rows WHERE true OR NEW."page" IS NULL OR NEW."at" IS NULL;
+                ELSIF TG_OP OPERATOR(pg_catalog.=) 'DELETE' THEN
+                    SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C", true
+                    INTO STRICT new_k1, new_k2, one_key FROM old_rows WHERE true OR NEW."page" IS NULL OR NEW."at" IS NULL;
+                END IF;
+            EXCEPTION WHEN too_many_rows OR cardinality_violation THEN
+                NULL;
+            WHEN no_data_found THEN
+                RETURN NULL;
+            END;
+        END IF;
+    EXCEPTION WHEN OTHERS THEN
+        gap := 'unlogged';  -- and the write goes ahead
+    END;
+
+    IF one_key THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (new_k1, new_k2);
+        ELSE
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (new_k1, new_k2);
+        END IF;
+        RETURN NULL;
+    END IF;
+
+    IF TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' OR gap IS NOT NULL THEN
+        writers_path := pg_catalog.current_setting('search_path');
+        PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+        IF TG_OP = 'TRUNCATE' THEN
+            gap := coalesce(TG_ARGV[0], 'truncate');
+        END IF;
+        <<finding>> BEGIN
             -- Our schema may have a new name.
             SELECT c.oid INTO own FROM pg_trigger
             JOIN pg_proc p ON p.oid = tgfoid JOIN pg_class c ON relnamespace = pronamespace
@@ -452,7 +579,7 @@ INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2)
             IF own IS NULL AND TG_OP = 'TRUNCATE' AND NOT EXISTS (
                 SELECT FROM pg_trigger WHERE tgrelid = TG_RELID AND tgname = 'repl_shop_8b5e1c13a7c7_row')
             THEN
-                RETURN NULL;  -- a partition that was detached
+                EXIT finding;  -- a partition that was detached
             END IF;
             EXECUTE format('INSERT INTO %s (cause) SELECT NULL WHERE false', own);
             IF row_security_active(own) THEN
@@ -467,29 +594,42 @@ INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2)
         IF own IS NOT NULL THEN
             EXECUTE format('INSERT INTO %s (cause) VALUES ($1)', own) USING gap;
         END IF;
-        RETURN NULL;
-    END IF;
-
-    IF TG_LEVEL = 'STATEMENT' THEN
-        IF TG_OP = 'UPDATE' THEN
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2)
-            SELECT CASE num_nulls(old_rows."page") WHEN 0 THEN concat(old_rows."page") END COLLATE "C", CASE num_nulls(old_rows."at") WHEN 0 THEN concat(old_rows."at") END COLLATE "C" FROM old_rows UNION
-            SELECT CASE num_nulls(new_rows."page") WHEN 0 THEN concat(new_rows."page") END COLLATE "C", CASE num_nulls(new_rows."at") WHEN 0 THEN concat(new_rows."at") END COLLATE "C" FROM new_rows;
-        ELSIF TG_OP = 'INSERT' THEN
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2)
-            SELECT CASE num_nulls(new_rows."page") WHEN 0 THEN concat(new_rows."page") END COLLATE "C", CASE num_nulls(new_rows."at") WHEN 0 THEN concat(new_rows."at") END COLLATE "C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2)
-            SELECT CASE num_nulls(old_rows."page") WHEN 0 THEN concat(old_rows."page") END COLLATE "C", CASE num_nulls(old_rows."at") WHEN 0 THEN concat(old_rows."at") END COLLATE "C" FROM old_rows;
+        PERFORM set_config('search_path', writers_path, true);
+    ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (old_k1, old_k2);
+            ELSE
+                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (old_k1, old_k2);
+            END IF;
         END IF;
-        RETURN NULL;
-    END IF;
-
-    IF TG_OP <> 'INSERT' THEN
-        INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (old_k1, old_k2);
-    END IF;
-    IF TG_OP = 'INSERT' OR TG_OP = 'UPDATE' AND (new_k1, new_k2) IS DISTINCT FROM (old_k1, old_k2) THEN
-        INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (new_k1, new_k2);
+        IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
+            OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1, old_k2] OPERATOR(pg_catalog.=) ARRAY[new_k1, new_k2]
+        THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (new_k1, new_k2);
+            ELSE
+                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (new_k1, new_k2);
+            END IF;
+        END IF;
+    ELSIF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+        END IF;
+    ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+        END IF;
+    ELSE
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows;
+        END IF;
     END IF;
     RETURN NULL;
 END
@@ -497,50 +637,86 @@ $_$;
 
 CREATE FUNCTION logs.repl_shop_8e90277c0bcb_fun() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
 DECLARE
-    own regclass;
-    gap text;
-    old_k1 text;
-    new_k1 text;
+    use_second boolean;
+    one_key boolean;
+    gap pg_catalog.text;
+    own pg_catalog.regclass;
+    writers_path pg_catalog.text;
+    old_k1 pg_catalog.text;
+    new_k1 pg_catalog.text;
 BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        gap := coalesce(TG_ARGV[0], 'truncate');
-    ELSIF current_setting('repl.skip_capture', true) = 'on'
-        OR lower(session_user) IN ('bulk_loader')
+    IF pg_catalog.current_setting('repl.skip_capture', true) OPERATOR(pg_catalog.=) 'on'
+        OR pg_catalog.lower(session_user) OPERATOR(pg_catalog.=) ANY (ARRAY['bulk_loader'])
     THEN
-        RETURN NULL;
-    ELSE
-        -- This block names all that the INSERTs below name, and fails in their place. Nothing is
-        -- written in it, so it uses up no transaction id.
-        BEGIN
-INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1)
-            SELECT NULL WHERE false;
-            IF row_security_active('"logs"."repl_shop_8e90277c0bcb_log"'::regclass)
-            THEN
-                RAISE insufficient_privilege;
-            END IF;
-            old_k1 := CASE num_nulls(OLD."id") WHEN 0 THEN concat(OLD."id") END;
-            new_k1 := CASE num_nulls(NEW."id") WHEN 0 THEN concat(NEW."id") END;
-            -- From 18 on, a virtual column may have taken a key's name. Reading one here fails.
-            IF TG_LEVEL = 'STATEMENT' AND current_setting('server_version_num') >= '18' THEN
-                IF TG_OP = 'DELETE' THEN
-                    PERFORM keys FROM (SELECT CASE num_nulls(old_rows."id") WHEN 0 THEN concat(old_rows."id") END COLLATE "C" FROM old_rows LIMIT 1) AS keys;
-                END IF;
-                IF TG_OP <> 'DELETE' THEN
-                    PERFORM keys FROM (SELECT CASE num_nulls(new_rows."id") WHEN 0 THEN concat(new_rows."id") END COLLATE "C" FROM new_rows LIMIT 1) AS keys;
-                END IF;
-            END IF;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE;  -- as from any other table, and the writer tries again
-        WHEN OTHERS THEN
-            gap := 'unlogged';  -- and the write goes ahead
-        END;
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' THEN
+            RETURN NULL;
+        END IF;
     END IF;
 
-    IF gap IS NOT NULL THEN
-        BEGIN
+    -- This block names all that the INSERTs below name, and fails in their place. Nothing is
+    -- written in it, so it uses up no transaction id.
+    BEGIN
+        use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_8e90277c0bcb_swt"') OPERATOR(pg_catalog.=) 1;
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (txid, logged_at, k1)
+            SELECT NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_8e90277c0bcb_lg2"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (txid, logged_at, k1)
+            SELECT NULL, NULL, NULL WHERE false;
+            IF pg_catalog.row_security_active('"logs"."repl_shop_8e90277c0bcb_log"'::pg_catalog.regclass) THEN
+                RAISE insufficient_privilege;
+            END IF;
+        END IF;
+        IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+            old_k1 := CASE WHEN OLD."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."id") END;
+            new_k1 := CASE WHEN NEW."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."id") END;
+        ELSE
+            -- Most statements change one row, which needs no search for duplicates.
+            -- Reading a key also fails here if, from 18 on, a virtual column has taken its name.
+            BEGIN
+                IF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
+                    SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C",
+                        (CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C")
+                        OPERATOR(pg_catalog.=) (SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows)
+                    INTO STRICT new_k1, one_key FROM new_rows WHERE true OR NEW."id" IS NULL;
+                ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+                    SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C", true
+                    INTO STRICT new_k1, one_key FROM new_rows WHERE true OR NEW."id" IS NULL;
+                ELSIF TG_OP OPERATOR(pg_catalog.=) 'DELETE' THEN
+                    SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C", true
+                    INTO STRICT new_k1, one_key FROM old_rows WHERE true OR NEW."id" IS NULL;
+                END IF;
+            EXCEPTION WHEN too_many_rows OR cardinality_violation THEN
+                NULL;
+            WHEN no_data_found THEN
+                RETURN NULL;
+            END;
+        END IF;
+    EXCEPTION WHEN OTHERS THEN
+        gap := 'unlogged';  -- and the write goes ahead
+    END;
+
+    IF one_key THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (new_k1);
+        ELSE
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (new_k1);
+        END IF;
+        RETURN NULL;
+    END IF;
+
+    IF TG_OP OPERATOR(pg_catalog.=) 'TRUNCATE' OR gap IS NOT NULL THEN
+        writers_path := pg_catalog.current_setting('search_path');
+        PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+        IF TG_OP = 'TRUNCATE' THEN
+            gap := coalesce(TG_ARGV[0], 'truncate');
+        END IF;
+        <<finding>> BEGIN
             -- Our schema may have a new name.
             SELECT c.oid INTO own FROM pg_trigger
             JOIN pg_proc p ON p.oid = tgfoid JOIN pg_class c ON relnamespace = pronamespace
@@ -555,7 +731,7 @@ INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1)
             IF own IS NULL AND TG_OP = 'TRUNCATE' AND NOT EXISTS (
                 SELECT FROM pg_trigger WHERE tgrelid = TG_RELID AND tgname = 'repl_shop_8e90277c0bcb_row')
             THEN
-                RETURN NULL;  -- a partition that was detached
+                EXIT finding;  -- a partition that was detached
             END IF;
             EXECUTE format('INSERT INTO %s (cause) SELECT NULL WHERE false', own);
             IF row_security_active(own) THEN
@@ -570,29 +746,42 @@ INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1)
         IF own IS NOT NULL THEN
             EXECUTE format('INSERT INTO %s (cause) VALUES ($1)', own) USING gap;
         END IF;
-        RETURN NULL;
-    END IF;
-
-    IF TG_LEVEL = 'STATEMENT' THEN
-        IF TG_OP = 'UPDATE' THEN
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1)
-            SELECT CASE num_nulls(old_rows."id") WHEN 0 THEN concat(old_rows."id") END COLLATE "C" FROM old_rows UNION
-            SELECT CASE num_nulls(new_rows."id") WHEN 0 THEN concat(new_rows."id") END COLLATE "C" FROM new_rows;
-        ELSIF TG_OP = 'INSERT' THEN
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1)
-            SELECT CASE num_nulls(new_rows."id") WHEN 0 THEN concat(new_rows."id") END COLLATE "C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1)
-            SELECT CASE num_nulls(old_rows."id") WHEN 0 THEN concat(old_rows."id") END COLLATE "C" FROM old_rows;
+        PERFORM set_config('search_path', writers_path, true);
+    ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
+        IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (old_k1);
+            ELSE
+                INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (old_k1);
+            END IF;
         END IF;
-        RETURN NULL;
-    END IF;
-
-    IF TG_OP <> 'INSERT' THEN
-        INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (old_k1);
-    END IF;
-    IF TG_OP = 'INSERT' OR TG_OP = 'UPDATE' AND (new_k1) IS DISTINCT FROM (old_k1) THEN
-        INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (new_k1);
+        IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
+            OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1] OPERATOR(pg_catalog.=) ARRAY[new_k1]
+        THEN
+            IF use_second THEN
+                INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (new_k1);
+            ELSE
+                INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (new_k1);
+            END IF;
+        END IF;
+    ELSIF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+        END IF;
+    ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+        END IF;
+    ELSE
+        IF use_second THEN
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows;
+        ELSE
+            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows;
+        END IF;
     END IF;
     RETURN NULL;
 END
@@ -649,9 +838,24 @@ CREATE TABLE logs.repl_shop_03d067700092_log (
     logged_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
     k1 text
 )
-WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
 
 ALTER TABLE ONLY logs.repl_shop_03d067700092_log REPLICA IDENTITY FULL;
+
+CREATE TABLE logs.repl_shop_03d067700092_lg2 (
+)
+INHERITS (logs.repl_shop_03d067700092_log)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
+
+ALTER TABLE ONLY logs.repl_shop_03d067700092_lg2 REPLICA IDENTITY FULL;
+
+CREATE SEQUENCE logs.repl_shop_03d067700092_swt
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    MAXVALUE 2
+    CACHE 1
+    CYCLE;
 
 CREATE SEQUENCE logs.repl_shop_29cc693c6aa9_flg
     START WITH 1
@@ -693,9 +897,24 @@ CREATE TABLE logs.repl_shop_29cc693c6aa9_log (
     username text DEFAULT SESSION_USER NOT NULL,
     image jsonb NOT NULL
 )
-WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
 
 ALTER TABLE ONLY logs.repl_shop_29cc693c6aa9_log REPLICA IDENTITY FULL;
+
+CREATE TABLE logs.repl_shop_29cc693c6aa9_lg2 (
+)
+INHERITS (logs.repl_shop_29cc693c6aa9_log)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
+
+ALTER TABLE ONLY logs.repl_shop_29cc693c6aa9_lg2 REPLICA IDENTITY FULL;
+
+CREATE SEQUENCE logs.repl_shop_29cc693c6aa9_swt
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    MAXVALUE 2
+    CACHE 1
+    CYCLE;
 
 CREATE SEQUENCE logs.repl_shop_8a86194b9573_flg
     START WITH 1
@@ -726,9 +945,24 @@ CREATE TABLE logs.repl_shop_8a86194b9573_log (
     k1 text,
     k2 text
 )
-WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
 
 ALTER TABLE ONLY logs.repl_shop_8a86194b9573_log REPLICA IDENTITY FULL;
+
+CREATE TABLE logs.repl_shop_8a86194b9573_lg2 (
+)
+INHERITS (logs.repl_shop_8a86194b9573_log)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
+
+ALTER TABLE ONLY logs.repl_shop_8a86194b9573_lg2 REPLICA IDENTITY FULL;
+
+CREATE SEQUENCE logs.repl_shop_8a86194b9573_swt
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    MAXVALUE 2
+    CACHE 1
+    CYCLE;
 
 CREATE SEQUENCE logs.repl_shop_8b5e1c13a7c7_flg
     START WITH 1
@@ -759,9 +993,24 @@ CREATE TABLE logs.repl_shop_8b5e1c13a7c7_log (
     k1 text,
     k2 text
 )
-WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
 
 ALTER TABLE ONLY logs.repl_shop_8b5e1c13a7c7_log REPLICA IDENTITY FULL;
+
+CREATE TABLE logs.repl_shop_8b5e1c13a7c7_lg2 (
+)
+INHERITS (logs.repl_shop_8b5e1c13a7c7_log)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
+
+ALTER TABLE ONLY logs.repl_shop_8b5e1c13a7c7_lg2 REPLICA IDENTITY FULL;
+
+CREATE SEQUENCE logs.repl_shop_8b5e1c13a7c7_swt
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    MAXVALUE 2
+    CACHE 1
+    CYCLE;
 
 CREATE SEQUENCE logs.repl_shop_8e90277c0bcb_flg
     START WITH 1
@@ -790,9 +1039,24 @@ CREATE TABLE logs.repl_shop_8e90277c0bcb_log (
     logged_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
     k1 text
 )
-WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
 
 ALTER TABLE ONLY logs.repl_shop_8e90277c0bcb_log REPLICA IDENTITY FULL;
+
+CREATE TABLE logs.repl_shop_8e90277c0bcb_lg2 (
+)
+INHERITS (logs.repl_shop_8e90277c0bcb_log)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='0');
+
+ALTER TABLE ONLY logs.repl_shop_8e90277c0bcb_lg2 REPLICA IDENTITY FULL;
+
+CREATE SEQUENCE logs.repl_shop_8e90277c0bcb_swt
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    MAXVALUE 2
+    CACHE 1
+    CYCLE;
 
 CREATE TABLE public.order_lines (
     order_id integer NOT NULL,
@@ -847,31 +1111,55 @@ CREATE TABLE public.visits (
 
 ALTER TABLE ONLY public.order_lines ATTACH PARTITION public.all_lines DEFAULT;
 
+ALTER TABLE ONLY logs.repl_shop_03d067700092_lg2 ALTER COLUMN txid SET DEFAULT pg_current_xact_id();
+
+ALTER TABLE ONLY logs.repl_shop_03d067700092_lg2 ALTER COLUMN logged_at SET DEFAULT clock_timestamp();
+
+ALTER TABLE ONLY logs.repl_shop_29cc693c6aa9_lg2 ALTER COLUMN txid SET DEFAULT pg_current_xact_id();
+
+ALTER TABLE ONLY logs.repl_shop_29cc693c6aa9_lg2 ALTER COLUMN logged_at SET DEFAULT clock_timestamp();
+
+ALTER TABLE ONLY logs.repl_shop_29cc693c6aa9_lg2 ALTER COLUMN id SET DEFAULT nextval('logs.repl_shop_29cc693c6aa9_seq'::regclass);
+
+ALTER TABLE ONLY logs.repl_shop_29cc693c6aa9_lg2 ALTER COLUMN username SET DEFAULT SESSION_USER;
+
+ALTER TABLE ONLY logs.repl_shop_8a86194b9573_lg2 ALTER COLUMN txid SET DEFAULT pg_current_xact_id();
+
+ALTER TABLE ONLY logs.repl_shop_8a86194b9573_lg2 ALTER COLUMN logged_at SET DEFAULT clock_timestamp();
+
+ALTER TABLE ONLY logs.repl_shop_8b5e1c13a7c7_lg2 ALTER COLUMN txid SET DEFAULT pg_current_xact_id();
+
+ALTER TABLE ONLY logs.repl_shop_8b5e1c13a7c7_lg2 ALTER COLUMN logged_at SET DEFAULT clock_timestamp();
+
+ALTER TABLE ONLY logs.repl_shop_8e90277c0bcb_lg2 ALTER COLUMN txid SET DEFAULT pg_current_xact_id();
+
+ALTER TABLE ONLY logs.repl_shop_8e90277c0bcb_lg2 ALTER COLUMN logged_at SET DEFAULT clock_timestamp();
+
 ALTER TABLE ONLY public.orders ALTER COLUMN id SET DEFAULT nextval('public.orders_id_seq'::regclass);
 
 INSERT INTO logs.repl_archives VALUES ('629a4c550659', 1, NULL);
 
-INSERT INTO logs.repl_captures VALUES ('8a86194b9573', 'shop', 'public', 'order_lines', 2, '2c842b9ad2abd8d9', 'f0417b91d07ac2dd', 'ba15f19ce1f29e99', 'ba15f19c75c2a7ee', 'b0141404699c6dc9', NULL);
-INSERT INTO logs.repl_captures VALUES ('8e90277c0bcb', 'shop', 'public', 'orders', 2, '583b061c8dcad77e', 'f2fe8055ea19e0d1', '34cc36a63069e0f0', '34cc36a69a3343a7', 'b0141404699c6dc9', NULL);
-INSERT INTO logs.repl_captures VALUES ('03d067700092', 'shop', 'public', 'customers', 2, 'd5df7341ed77b14e', '419360e6efc94067', 'e4f577c34cb6053e', 'e4f577c39a3343a7', 'f0535bd40e43b740', NULL);
-INSERT INTO logs.repl_captures VALUES ('8b5e1c13a7c7', 'shop', 'public', 'visits', 2, '43cc4d6574362e0c', '671fa2248984a9ff', 'b32a2a023f42d7ef', 'c93415789a3343a7', 'c211482d5049f1f1', NULL);
-INSERT INTO logs.repl_captures VALUES ('29cc693c6aa9', 'shop', 'public', 'prices', 2, '1d57cdc527f98322', '87c7144357e881d1', 'bb36ccaec71d1161', '000279b7f8f2a526', '164f19ea925ffbf0', NULL);
+INSERT INTO logs.repl_captures VALUES ('8a86194b9573', 'shop', 'public', 'order_lines', 2, '8a1beed2d1aa4857', 'f27f37e2bab07db6', 'ba15f19ce1f29e99', 'ba15f19c75c2a7ee', '97a55700c861c30c', NULL);
+INSERT INTO logs.repl_captures VALUES ('8e90277c0bcb', 'shop', 'public', 'orders', 2, '6c4c66b2021c4186', 'beb625b07986979c', '34cc36a63069e0f0', '34cc36a69a3343a7', '97a55700c861c30c', NULL);
+INSERT INTO logs.repl_captures VALUES ('03d067700092', 'shop', 'public', 'customers', 2, '50de952536bb9d36', 'a218f6b7bbdf1d29', 'e4f577c34cb6053e', 'e4f577c39a3343a7', '21123f4d47022d0e', NULL);
+INSERT INTO logs.repl_captures VALUES ('8b5e1c13a7c7', 'shop', 'public', 'visits', 2, '546d6d96e97c7139', 'e88c1b28f4c79bff', 'b32a2a023f42d7ef', 'c93415789a3343a7', '35141b06eb860f2f', NULL);
+INSERT INTO logs.repl_captures VALUES ('29cc693c6aa9', 'shop', 'public', 'prices', 2, 'c3e30c08a3f97685', '22b1e611588ccf67', 'bb36ccaec71d1161', '000279b7f8f2a526', '9ffeae8ecbf7827c', NULL);
 
-INSERT INTO logs.repl_shop_03d067700092_log VALUES ('840', '2026-12-29 00:56:21.70392+00', '1');
-INSERT INTO logs.repl_shop_03d067700092_log VALUES ('840', '2026-12-29 00:56:21.704895+00', '3');
+INSERT INTO logs.repl_shop_03d067700092_log VALUES ('838', '2026-12-29 04:38:33.486674+00', '1');
+INSERT INTO logs.repl_shop_03d067700092_log VALUES ('838', '2026-12-29 04:38:33.487851+00', '3');
 
-INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('840', '2026-12-29 00:56:21.707196+00', 2, 'before', 'postgres', '{"": "2", "item": "tea", "price": "1.5"}');
-INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('840', '2026-12-29 00:56:21.707386+00', 3, 'after', 'postgres', '{"": "2", "item": "tea", "price": "1.75"}');
+INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('838', '2026-12-29 04:38:33.492037+00', 2, 'before', 'postgres', '{"": "2", "item": "tea", "price": "1.5"}');
+INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('838', '2026-12-29 04:38:33.492195+00', 3, 'after', 'postgres', '{"": "2", "item": "tea", "price": "1.75"}');
 
-INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('840', '2026-12-29 00:56:21.703126+00', '1', '2024-02-03');
-INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('840', '2026-12-29 00:56:21.703328+00', '1', '2024-03-04');
+INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('838', '2026-12-29 04:38:33.485117+00', '1', '2024-02-03');
+INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('838', '2026-12-29 04:38:33.485668+00', '1', '2024-03-04');
 
-INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('840', '2026-12-29 00:56:21.705828+00', 'home', '2024-02-03 04:05:00+00');
-INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('840', '2026-12-29 00:56:21.70591+00', NULL, '2024-02-03 04:05:00+00');
+INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('838', '2026-12-29 04:38:33.489746+00', 'home', '2024-02-03 04:05:00+00');
+INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('838', '2026-12-29 04:38:33.489821+00', NULL, '2024-02-03 04:05:00+00');
 
-INSERT INTO logs.repl_shop_8e90277c0bcb_kpt VALUES ('821', '2026-12-29 00:56:21.400135+00', '1', '22720f77');
+INSERT INTO logs.repl_shop_8e90277c0bcb_kpt VALUES ('819', '2026-12-29 04:38:33.03947+00', '1', 'b0a451d3');
 
-INSERT INTO logs.repl_shop_8e90277c0bcb_log VALUES ('840', '2026-12-29 00:56:21.702028+00', '2');
+INSERT INTO logs.repl_shop_8e90277c0bcb_log VALUES ('838', '2026-12-29 04:38:33.483517+00', '2');
 
 INSERT INTO public.all_lines VALUES (2, '2024-02-03', 'pot');
 INSERT INTO public.all_lines VALUES (1, '2024-03-04', 'tea');
@@ -893,15 +1181,25 @@ INSERT INTO public.visits VALUES (NULL, '2024-02-03 04:05:00+00');
 
 SELECT pg_catalog.setval('logs.repl_shop_03d067700092_flg', 1, false);
 
+SELECT pg_catalog.setval('logs.repl_shop_03d067700092_swt', 1, false);
+
 SELECT pg_catalog.setval('logs.repl_shop_29cc693c6aa9_flg', 1, false);
 
 SELECT pg_catalog.setval('logs.repl_shop_29cc693c6aa9_seq', 3, true);
 
+SELECT pg_catalog.setval('logs.repl_shop_29cc693c6aa9_swt', 1, false);
+
 SELECT pg_catalog.setval('logs.repl_shop_8a86194b9573_flg', 1, false);
+
+SELECT pg_catalog.setval('logs.repl_shop_8a86194b9573_swt', 1, false);
 
 SELECT pg_catalog.setval('logs.repl_shop_8b5e1c13a7c7_flg', 1, false);
 
+SELECT pg_catalog.setval('logs.repl_shop_8b5e1c13a7c7_swt', 1, false);
+
 SELECT pg_catalog.setval('logs.repl_shop_8e90277c0bcb_flg', 1, false);
+
+SELECT pg_catalog.setval('logs.repl_shop_8e90277c0bcb_swt', 1, false);
 
 SELECT pg_catalog.setval('public.orders_id_seq', 1, false);
 
@@ -946,6 +1244,10 @@ CREATE TRIGGER repl_shop_03d067700092_trn AFTER TRUNCATE ON logs.repl_shop_03d06
 
 ALTER TABLE logs.repl_shop_03d067700092_kpt ENABLE ALWAYS TRIGGER repl_shop_03d067700092_trn;
 
+CREATE TRIGGER repl_shop_03d067700092_trn AFTER TRUNCATE ON logs.repl_shop_03d067700092_lg2 FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_03d067700092_fun('log');
+
+ALTER TABLE logs.repl_shop_03d067700092_lg2 ENABLE ALWAYS TRIGGER repl_shop_03d067700092_trn;
+
 CREATE TRIGGER repl_shop_03d067700092_trn AFTER TRUNCATE ON logs.repl_shop_03d067700092_log FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_03d067700092_fun('log');
 
 ALTER TABLE logs.repl_shop_03d067700092_log ENABLE ALWAYS TRIGGER repl_shop_03d067700092_trn;
@@ -957,6 +1259,10 @@ ALTER TABLE logs.repl_shop_29cc693c6aa9_gap ENABLE ALWAYS TRIGGER repl_shop_29cc
 CREATE TRIGGER repl_shop_29cc693c6aa9_trn AFTER TRUNCATE ON logs.repl_shop_29cc693c6aa9_kpt FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_29cc693c6aa9_fun('log');
 
 ALTER TABLE logs.repl_shop_29cc693c6aa9_kpt ENABLE ALWAYS TRIGGER repl_shop_29cc693c6aa9_trn;
+
+CREATE TRIGGER repl_shop_29cc693c6aa9_trn AFTER TRUNCATE ON logs.repl_shop_29cc693c6aa9_lg2 FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_29cc693c6aa9_fun('log');
+
+ALTER TABLE logs.repl_shop_29cc693c6aa9_lg2 ENABLE ALWAYS TRIGGER repl_shop_29cc693c6aa9_trn;
 
 CREATE TRIGGER repl_shop_29cc693c6aa9_trn AFTER TRUNCATE ON logs.repl_shop_29cc693c6aa9_log FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_29cc693c6aa9_fun('log');
 
@@ -970,6 +1276,10 @@ CREATE TRIGGER repl_shop_8a86194b9573_trn AFTER TRUNCATE ON logs.repl_shop_8a861
 
 ALTER TABLE logs.repl_shop_8a86194b9573_kpt ENABLE ALWAYS TRIGGER repl_shop_8a86194b9573_trn;
 
+CREATE TRIGGER repl_shop_8a86194b9573_trn AFTER TRUNCATE ON logs.repl_shop_8a86194b9573_lg2 FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_8a86194b9573_fun('log');
+
+ALTER TABLE logs.repl_shop_8a86194b9573_lg2 ENABLE ALWAYS TRIGGER repl_shop_8a86194b9573_trn;
+
 CREATE TRIGGER repl_shop_8a86194b9573_trn AFTER TRUNCATE ON logs.repl_shop_8a86194b9573_log FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_8a86194b9573_fun('log');
 
 ALTER TABLE logs.repl_shop_8a86194b9573_log ENABLE ALWAYS TRIGGER repl_shop_8a86194b9573_trn;
@@ -982,6 +1292,10 @@ CREATE TRIGGER repl_shop_8b5e1c13a7c7_trn AFTER TRUNCATE ON logs.repl_shop_8b5e1
 
 ALTER TABLE logs.repl_shop_8b5e1c13a7c7_kpt ENABLE ALWAYS TRIGGER repl_shop_8b5e1c13a7c7_trn;
 
+CREATE TRIGGER repl_shop_8b5e1c13a7c7_trn AFTER TRUNCATE ON logs.repl_shop_8b5e1c13a7c7_lg2 FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_8b5e1c13a7c7_fun('log');
+
+ALTER TABLE logs.repl_shop_8b5e1c13a7c7_lg2 ENABLE ALWAYS TRIGGER repl_shop_8b5e1c13a7c7_trn;
+
 CREATE TRIGGER repl_shop_8b5e1c13a7c7_trn AFTER TRUNCATE ON logs.repl_shop_8b5e1c13a7c7_log FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_8b5e1c13a7c7_fun('log');
 
 ALTER TABLE logs.repl_shop_8b5e1c13a7c7_log ENABLE ALWAYS TRIGGER repl_shop_8b5e1c13a7c7_trn;
@@ -993,6 +1307,10 @@ ALTER TABLE logs.repl_shop_8e90277c0bcb_gap ENABLE ALWAYS TRIGGER repl_shop_8e90
 CREATE TRIGGER repl_shop_8e90277c0bcb_trn AFTER TRUNCATE ON logs.repl_shop_8e90277c0bcb_kpt FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_8e90277c0bcb_fun('log');
 
 ALTER TABLE logs.repl_shop_8e90277c0bcb_kpt ENABLE ALWAYS TRIGGER repl_shop_8e90277c0bcb_trn;
+
+CREATE TRIGGER repl_shop_8e90277c0bcb_trn AFTER TRUNCATE ON logs.repl_shop_8e90277c0bcb_lg2 FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_8e90277c0bcb_fun('log');
+
+ALTER TABLE logs.repl_shop_8e90277c0bcb_lg2 ENABLE ALWAYS TRIGGER repl_shop_8e90277c0bcb_trn;
 
 CREATE TRIGGER repl_shop_8e90277c0bcb_trn AFTER TRUNCATE ON logs.repl_shop_8e90277c0bcb_log FOR EACH STATEMENT EXECUTE FUNCTION logs.repl_shop_8e90277c0bcb_fun('log');
 

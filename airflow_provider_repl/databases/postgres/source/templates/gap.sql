@@ -1,4 +1,4 @@
-        BEGIN
+        <<finding>> BEGIN
             -- Our schema may have a new name.
             SELECT c.oid INTO own FROM pg_trigger
             JOIN pg_proc p ON p.oid = tgfoid JOIN pg_class c ON relnamespace = pronamespace
@@ -13,7 +13,7 @@
             IF own IS NULL AND TG_OP = 'TRUNCATE' AND NOT EXISTS (
                 SELECT FROM pg_trigger WHERE tgrelid = TG_RELID AND tgname = {{ row_trigger_name | literal }})
             THEN
-                RETURN NULL;  -- a partition that was detached
+                EXIT finding;  -- a partition that was detached
             END IF;
             EXECUTE format('INSERT INTO %s (cause) SELECT NULL WHERE false', own);
             IF row_security_active(own) THEN

@@ -1,6 +1,7 @@
 {#- A history's function. An image is a JSON object of each column's name and text. -#}
 {#- Its member "" is the number of the table's last column, so a later one is known to be later. -#}
 {#- An array may follow that number: the new names of columns that it also has under the old. -#}
+{% from "logs.sql" import append, guard with context %}
 {% macro texts(row) %}
 ARRAY[{% for column in fields.values() %}{% set value = row ~ "." ~ column | name %}CASE num_nulls({{ value }}) WHEN 0 THEN concat({{ value }}) END{{ "" if loop.last else ", " }}{% endfor %}]
 {%- endmacro %}
@@ -23,6 +24,7 @@ SET {{ name }} = {{ value | literal }}
 {% endfor %}
 AS {% filter dollar_quoted("body") %}
 DECLARE
+    use_second boolean;
     own regclass;
     gap text;
     captured oid;
@@ -54,7 +56,10 @@ BEGIN
         -- This block does all that could fail. Nothing is written in it, so it uses up no
         -- transaction id.
         BEGIN
-{% with columns = ["operation", "image"] %}{% include "guard.sql" %}{% endwith %}
+            {{ guard(["operation", "image"]) | indent(12) }}
+            IF NOT has_sequence_privilege({{ sequence | literal }}::regclass, 'USAGE, UPDATE') THEN
+                RAISE insufficient_privilege;
+            END IF;
 {% if partitioned %}
             -- A partition has the table's columns under other numbers.
             captured := to_regclass({{ table | literal }});
@@ -167,12 +172,12 @@ BEGIN
     END IF;
 
     IF TG_OP <> 'INSERT' THEN
-        INSERT INTO {{ log }} (operation, image)
-        VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
+{% set before = "VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image)" %}
+        {{ append(["operation", "image"], before) | indent(8) }}
     END IF;
     IF TG_OP <> 'DELETE' THEN
-        INSERT INTO {{ log }} (operation, image)
-        VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
+{% set after = "VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image)" %}
+        {{ append(["operation", "image"], after) | indent(8) }}
     END IF;
     RETURN NULL;
 END

@@ -53,7 +53,7 @@ IF NOT EXISTS (SELECT FROM {{ registry }}
 {% endif %}
 ) THEN
     -- What waits there cannot be read as the new key. A resync follows, and does not need it.
-    DROP TABLE IF EXISTS {{ log }}, {{ kept }};
+    DROP TABLE IF EXISTS {{ second }}, {{ log }}, {{ kept }};
 END IF;
 
 {% if history %}
@@ -70,7 +70,7 @@ CREATE TABLE IF NOT EXISTS {{ log }} (
 {% else %}
     {{ fields | join(" text, ") }} text
 {% endif %}
-) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000){{ tablespace }};
+){{ tablespace }};
 IF to_regclass({{ kept | literal }}) IS NULL THEN
     CREATE TABLE {{ kept }} (LIKE {{ log }}, resync text){{ tablespace }};
     CREATE INDEX ON {{ kept }} (logged_at){{ tablespace }};
@@ -105,6 +105,8 @@ EXECUTE {{ ("GRANT INSERT ON %s, %s TO " % (log, gaps)) | literal }} || who;
 {% if history %}
 EXECUTE {{ ("GRANT USAGE ON %s TO " % sequence) | literal }} || who;
 {% endif %}
+
+{% include "second.sql" %}
 
 INSERT INTO {{ registry }} ({{ registered | join(", ") }})
 VALUES ({{ registered.values() | map("literal") | join(", ") }})

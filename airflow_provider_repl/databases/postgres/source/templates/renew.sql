@@ -1,4 +1,4 @@
-{#- Replaces the function alone. The old and the new one log alike, so no writer has to wait. -#}
+{#- Replaces the function, and adds what it needs. Both log alike, so no writer has to wait. -#}
 DO {% filter dollar_quoted("renew") %}
 DECLARE
     own oid := to_regproc({{ function | literal }});
@@ -22,6 +22,10 @@ SELECT {{ version }} INTO STRICT known_as FROM pg_proc WHERE oid = own;
 {% include "history.sql" if history else "function.sql" %}
 
 {% include "flag.sql" %}
+{% if capture.format_version == 1 %}
+
+{% include "second.sql" %}
+{% endif %}
 
 -- Without this note, a drain would take the new function for a gap.
 EXECUTE format('COMMENT ON FUNCTION %s IS %L', own::regprocedure,

@@ -20,8 +20,8 @@ IF pg_sequence_last_value(to_regclass({{ flag | literal }})) IS NOT NULL THEN
     RAISE 'writes were not logged: resync first' {{ waiting }};
 END IF;
 {% endif %}
-DROP TABLE IF EXISTS {{ log }}, {{ kept }}, {{ gaps }};
-DROP SEQUENCE IF EXISTS {{ sequence }}, {{ flag }};
+DROP TABLE IF EXISTS {{ second }}, {{ log }}, {{ kept }}, {{ gaps }};
+DROP SEQUENCE IF EXISTS {{ sequence }}, {{ flag }}, {{ switch }};
 
 IF to_regclass({{ registry | literal }}) IS NULL THEN
     RETURN;
