@@ -14,6 +14,7 @@ from airflow_provider_repl.dag_factory.cutover import cutover_dag
 from airflow_provider_repl.dag_factory.discovery import SENSOR_ID, TAG
 from airflow_provider_repl.dag_factory.forms import filling
 from airflow_provider_repl.dag_factory.routing import ChooseTablesOperator, SetupCheckOperator
+from airflow_provider_repl.operators import ranges
 from airflow_provider_repl.operators.alerts import AlertsOperator
 from airflow_provider_repl.operators.archive import ArchiveOperator
 from airflow_provider_repl.operators.backfill import BackfillOperator
@@ -141,8 +142,11 @@ def _verify(new_dag: NewDag, pipeline: Pipeline, mirrors: list[Table]) -> DAG:
         max_active_runs=1,
     ) as dag:
         choose = ChooseTablesOperator(task_id="choose", task_ids=task_ids)
-        for table in mirrors:
-            choose >> VerifyOperator(
+        plan = ranges.PlanRangesOperator(
+            task_id="plan", pipeline=pipeline, pre_execute=filling("tables")
+        )
+        verifiers = [
+            VerifyOperator(
                 task_id=task_ids[table.label],
                 task_display_name=table.label,
                 pipeline=pipeline,
@@ -150,6 +154,10 @@ def _verify(new_dag: NewDag, pipeline: Pipeline, mirrors: list[Table]) -> DAG:
                 pre_execute=filling("repair", "strict"),
                 priority_weight=choose.priority_weight - 1,
             )
+            for table in mirrors
+        ]
+        choose.set_downstream([plan, *verifiers])
+        ranges.spread(plan, verifiers)
     # Last, or each table's task would get its own copy of the list of all tables.
     dag.params.update(forms.verify(list(task_ids)))
     return dag

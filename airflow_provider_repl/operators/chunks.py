@@ -8,7 +8,7 @@ from airflow.sdk import Context, TriggerRule
 from airflow_provider_repl.errors import NeedsResync, ReplError
 from airflow_provider_repl.operators.base import ReplOperator
 from airflow_provider_repl.operators.progress import Progress
-from airflow_provider_repl.operators.resync import ChunkNumbers, CopyingOperator
+from airflow_provider_repl.operators.resync import ChunkNumbers, CopyingOperator, share_name
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync.chunks import copy_chunk
@@ -46,8 +46,7 @@ class CopyChunksOperator(ReplOperator):
         return [table for table in self.pipeline.tables if table.label in self.share]
 
     def work(self, link: Link, context: Context) -> None:
-        parts = (f"{label} {numbers[0] + 1}" for label, numbers in self.share.items())
-        context["share_name"] = ", ".join(parts)[:200] or "nothing"  # type: ignore[typeddict-unknown-key]
+        context["share_name"] = share_name(self.share)  # type: ignore[typeddict-unknown-key]
         for table in self.chosen():
             with self.apart():
                 try:

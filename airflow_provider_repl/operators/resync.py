@@ -54,13 +54,22 @@ def shares(plans: Sequence[CopyProgress], most: int) -> list[ChunkNumbers]:
     """Deal the chunks to at most `most` tasks, short tables first."""
     plans = sorted(plans, key=lambda plan: len(plan.pending))
     chunks = [(plan.table.label, number) for plan in plans for number in plan.pending]
-    if not chunks:
-        return [{}] if plans else []  # with no task to map, Airflow would skip the last one too
-    size = ceil(len(chunks) / most)
+    # With no task to map, Airflow would skip the last one too.
+    return deal(chunks, most) or ([{}] if plans else [])
+
+
+def deal(chunks: Sequence[tuple[str, int]], most: int) -> list[ChunkNumbers]:
+    size = ceil(len(chunks) / most) or 1
     dealt: list[ChunkNumbers] = [{} for _ in range(ceil(len(chunks) / size))]
     for position, (label, number) in enumerate(chunks):
         dealt[position // size].setdefault(label, []).append(number)
     return dealt
+
+
+def share_name(share: ChunkNumbers) -> str:
+    """Name a mapped task in the grid."""
+    parts = (f"{label} {numbers[0] + 1}" for label, numbers in share.items())
+    return ", ".join(parts)[:200] or "nothing"
 
 
 class ResyncOperator(CopyingOperator):

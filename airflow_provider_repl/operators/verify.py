@@ -20,16 +20,19 @@ class VerifyOperator(ReplOperator):
 
     _skips_after_cutover = True
 
+    spread = False
+    """Whether `ranges.spread` has put tasks before this one that compare some of its rows."""
+
     def __init__(self, *, repair: bool = False, strict: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.repair = repair
         self.strict = strict
 
     def work(self, link: Link, context: Context) -> Counts:
-        counts = {}
+        counts, run = {}, context["ti"].run_id if self.spread else None
         for table in self.chosen():
             with self.apart():
-                found = verify_or_pass_over(link, table, repair=self.repair)
+                found = verify_or_pass_over(link, table, repair=self.repair, run=run)
                 for line in found.details():
                     self.log.warning("%s: %s", table.label, line)
                 if table.mode == "mirror":

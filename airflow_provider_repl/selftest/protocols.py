@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping
 
+from airflow_provider_repl.model.records import Chunk
 from airflow_provider_repl.replication.backfill import backfill
 from airflow_provider_repl.replication.resync import catch_up, complete
 from airflow_provider_repl.replication.resync.chunks import copy_chunk
 from airflow_provider_repl.replication.resync.plan import plan_resync
 from airflow_provider_repl.replication.status.survey import survey
+from airflow_provider_repl.replication.table.comparison import Comparison
+from airflow_provider_repl.replication.table.replica import Replica
 from airflow_provider_repl.replication.verify import verify
-from airflow_provider_repl.selftest.outcomes import expect
+from airflow_provider_repl.selftest.outcomes import Untried, expect
 from airflow_provider_repl.selftest.scratch import Scratch, session_of
 
 CHUNK_ROWS = 2
@@ -119,6 +122,23 @@ def repair(scratch: Scratch) -> None:
     _expect_rows(scratch, "after the repair", _LOADED)
 
 
+def checksums(scratch: Scratch) -> None:
+    """Without them a verify or a resync is still right, but reads every row."""
+    columns = "id NUMERIC(9) PRIMARY KEY, n NUMERIC(9, 2), v VARCHAR(9), at_time TIMESTAMP"
+    rows = ["1, -0.5, 'é', TIMESTAMP '2024-06-01 12:00:00.25'", "2, 100, NULL, NULL"]
+    scratch.on_source(
+        f"CREATE TABLE {{t}} ({columns})", *(f"INSERT INTO {{t}} VALUES ({row})" for row in rows)
+    )
+    scratch.install()
+    comparison = Comparison(Replica.loaded(scratch.link, scratch.table))
+    if not comparison.recipes:
+        raise Untried("these databases cannot hash alike, so tables are compared by their rows")
+    whole = comparison.part(Chunk(0))
+    expect("the checksums of equal rows agree", comparison.tally(whole).is_equal, True)
+    scratch.on_target("UPDATE {t} SET n = -0.51 WHERE id = 1")
+    expect("those of different rows agree", comparison.tally(whole).is_equal, False)
+
+
 def slice_again(scratch: Scratch) -> None:
     _load(scratch)
     scratch.on_target("UPDATE {t} SET v = 'x'")
@@ -135,6 +155,7 @@ TRIALS: dict[str, Callable[[Scratch], None]] = {
     "TRUNCATE is noticed": truncate,
     "an added column": added_column,
     "verify and repair": repair,
+    "checksums": checksums,
     "backfill": slice_again,
 }
 

@@ -56,6 +56,12 @@ def test_from_setup_to_uninstall(pg, deploy):
     assert shop.states(run)["big"] == "skipped"
     assert "different (id=2): v" in shop.log(run, ODD)
 
+    pg.source.run("DELETE FROM big WHERE id > 25")
+    pg.target.run("DELETE FROM big WHERE id > 25 OR id = 15")
+    run = shop.run("verify", tables=["big"], repair=True)
+    assert [task["state"] for task in shop.tasks(run, "compare")] == 3 * ["success"]
+    assert "missing (id=15)" in shop.log(run, "big")
+
     run = shop.run("setup", action="uninstall")
     assert {name for name, state in shop.states(run).items() if state != "skipped"} == {
         "check",

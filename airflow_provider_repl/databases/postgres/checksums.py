@@ -16,7 +16,7 @@ _READ_AS_UTF8 = ("UTF8", "SQL_ASCII")
 
 
 class PostgresChecksums(SqlChecksums):
-    """Between two servers with the same types, hashes a row's own text, at twice MD5's speed."""
+    """Between two servers with the same types, hashes a row its own way, which is quicker."""
 
     session: "PostgresSession"
 
@@ -77,8 +77,12 @@ class PostgresChecksums(SqlChecksums):
     def digest(self, fields: Sequence[Field], recipe: Recipe) -> str:
         if recipe.style is not Style.NATIVE:
             return super().digest(fields, recipe)
-        row = f"ROW({self.session.listed([field.column for field in fields])})"
-        return f'hashtextextended({row}::text COLLATE "C", 0)'
+        session, columns = self.session, [field.column for field in fields]
+        if not session.reader.packing(columns):
+            return f'hashtextextended(ROW({session.listed(columns)})::text COLLATE "C", 0)'
+        # Quicker still. The casts take off domains, and only an array's hash can be had of bytes.
+        values = ", ".join(f"{session.reference(c)}::{c.type.sql}" for c in columns)
+        return f"hash_array_extended(ARRAY[record_send(ROW({values}))], 0)"
 
     def key_hash(self, recipe: Recipe) -> str:
         if recipe.style is not Style.NATIVE:
