@@ -5,8 +5,10 @@ from datetime import datetime
 import pytest
 
 from airflow_provider_repl.replication import install, resync
+from airflow_provider_repl.replication.resync import chunks
 from airflow_provider_repl.replication.resync import plan as resync_plan
 from airflow_provider_repl.replication.resync.chunks import copy_chunk
+from tests.support.interruptions import before
 from tests.support.postgres import since
 
 pytestmark = [pytest.mark.only(targets=["postgres"]), since(15)]
@@ -107,8 +109,10 @@ def test_a_partition_that_comes_and_goes_during_a_copy_leaves_no_rows(pair):
         "INSERT INTO other VALUES (0, '2025-01-01', 'passing')",
         "ALTER TABLE t ATTACH PARTITION other FOR VALUES FROM ('2025-01-01') TO (MAXVALUE)",
     )
-    copy_chunk(pair.link, plan.table, 0)
-    pair.source.run("ALTER TABLE t DETACH PARTITION other")
+    with before(
+        chunks, "look_again", lambda: pair.source.run("ALTER TABLE t DETACH PARTITION other")
+    ):
+        copy_chunk(pair.link, plan.table, 0)
     resync.complete(pair.link, [plan])
     pair.assert_equal()
 
@@ -143,3 +147,19 @@ def test_a_partition_with_no_known_bound_has_the_whole_table_compared(pair):
     pair.source.run("TRUNCATE rest")
     assert pair.catch_up()[0].removed == 1
     pair.assert_equal()
+
+
+@pytest.mark.only(sources=["postgres"])
+@pytest.mark.parametrize("during_a_resync", [False, True])
+def test_a_row_in_quarantine_goes_with_its_partition(pair, during_a_resync):
+    months = Months(pair)
+    pair.install({"name": "t", "on_bad_row": "quarantine", "types": {"v": "varchar(3)"}})
+    pair.source.run("UPDATE t SET v = 'too long' WHERE id = 0")
+    assert pair.drain()[0].quarantined == 1
+    if during_a_resync:
+        plan = resync_plan.plan_resync(pair.link, pair.table(), by_person=True)
+        copy_chunk(pair.link, plan.table, 0)
+    months.drop(1)
+    pair.catch_up()
+    pair.assert_equal()
+    assert pair.status().health == "ok"

@@ -6,13 +6,14 @@ import pytest
 
 from airflow_provider_repl.databases.postgres.source.change_log import PostgresChangeLog
 from airflow_provider_repl.errors import BadRow, TransientError
-from airflow_provider_repl.replication import install, verify
+from airflow_provider_repl.replication import install, resync, verify
 from airflow_provider_repl.replication.resync import plan as resync_plan
 from airflow_provider_repl.replication.resync.chunks import copy_chunk
 from airflow_provider_repl.replication.resync.publishing import publish
+from airflow_provider_repl.replication.table import tokens
 from airflow_provider_repl.replication.table.comparison import Comparison
 from airflow_provider_repl.replication.verify import comparer, spreading
-from tests.support.interruptions import before
+from tests.support.interruptions import Crash, before
 from tests.support.traffic import bytes_moved, pages_read
 
 KEYS = {
@@ -268,3 +269,35 @@ def test_other_workers_may_take_a_verifys_first_look(pg):
     assert wrong() == [5, 650, 999]
     assert wrong() == [5, 400, 650, 999]
     assert pg.target.rows("repl_chunks") == []
+
+
+@pytest.mark.parametrize("damage", ["TRUNCATE t", "ALTER TABLE t DROP v"])
+@pytest.mark.parametrize("chunks_done", [1, 3])
+def test_rows_found_equal_and_then_wiped_from_the_target_are_copied(pg, damage, chunks_done):
+    create(pg, "number", 1000)
+    pg.install("t", chunk_rows=400)
+    plan = resync_plan.plan_resync(pg.link, pg.table(), by_person=True)
+    for number in plan.pending[:chunks_done]:
+        copy_chunk(pg.link, plan.table, number)
+    pg.target.run(damage)
+    resync.complete(pg.link, [plan])
+    assert pg.target.rows("t", "id, v") == pg.source.rows("t", "id, v")
+
+
+def test_a_backlog_is_given_up_after_a_crash_too(pg):
+    create(pg, "number", 100)
+    pg.install("t", backlog={"resync_rows": 50})
+    pg.source.run("UPDATE t SET v = 'new'")
+    with before(tokens, "acknowledge", Crash), pytest.raises(Crash):
+        pg.resync()
+    with rows_from("changes") as changes:
+        pg.resync()
+    assert sum(changes) == 0
+    pg.assert_equal()
+
+
+def test_a_declared_key_with_no_index_is_not_cut_into_ranges(pg):
+    create(pg, "none", 10_000)
+    pg.install({"name": "t", "key": ["id"]}, chunk_rows=500)
+    one_scan = pages_read(pg, "t", lambda: pg.source.run("SELECT count(*) FROM t"))
+    assert pages_read(pg, "t", pg.verify) < 4 * one_scan

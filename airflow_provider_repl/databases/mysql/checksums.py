@@ -38,6 +38,10 @@ class MySqlChecksums(SqlChecksums):
             return f"RTRIM({text})" if field.trimmed else text
         return without_zero_fraction(text) if type_.scale else text
 
+    def or_nothing(self, field: Field, spelled: str) -> str:
+        """A value that is too long to spell must not pass for NULL."""
+        return f"IF({self.session.reference(field.column)} IS NULL, '', {spelled})"
+
     def hashed(self, text: str, recipe: Recipe) -> str:
         return f"SHA2({text}, 256)" if recipe.sha256 else f"MD5({text})"
 

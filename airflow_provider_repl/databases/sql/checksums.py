@@ -87,7 +87,7 @@ class SqlChecksums(Checksums):
         return self.leading(digest, 16)
 
     def digest(self, fields: Sequence[Field], recipe: Recipe) -> str:
-        values = [f"COALESCE({self._field(field, recipe)}, '')" for field in fields]
+        values = [self.or_nothing(field, self._field(field, recipe)) for field in fields]
         while len(values) > _FIELDS_AT_ONCE:
             starts = range(0, len(values), _FIELDS_AT_ONCE)
             values = [self._digest(values[n : n + _FIELDS_AT_ONCE], recipe) for n in starts]
@@ -99,6 +99,9 @@ class SqlChecksums(Checksums):
     def _field(self, field: Field, recipe: Recipe) -> str:
         spelled = self.spelled(field, self.session.reference(field.column), recipe)
         return self.set_apart(spelled, recipe) if field.form is Form.TEXT else spelled
+
+    def or_nothing(self, field: Field, spelled: str) -> str:
+        return f"COALESCE({spelled}, '')"
 
     def set_apart(self, text: str, recipe: Recipe) -> str:
         """Keep text from running into the next field, and tell empty text from NULL."""

@@ -12,12 +12,11 @@ from airflow_provider_repl.model.state import Resync
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync.plan import copy_table
-from airflow_provider_repl.replication.resync.redoing import note_gaps
+from airflow_provider_repl.replication.resync.redoing import look_again, note_gaps
 from airflow_provider_repl.replication.table import runs
 from airflow_provider_repl.replication.table.comparison import Comparison, Tally
-from airflow_provider_repl.replication.table.diagnose import copy_verdict
 from airflow_provider_repl.replication.table.quarantine import Quarantine
-from airflow_provider_repl.replication.table.replica import Replica, needs_resync, rules_for
+from airflow_provider_repl.replication.table.replica import Replica, rules_for
 from airflow_provider_repl.rows.packed import packed
 from airflow_provider_repl.rows.spool import spooled
 
@@ -35,8 +34,7 @@ def copy_chunk(link: Link, table: Table, number: int) -> int:
             return 0
         if chunks[0].in_buckets and not resync.buckets:
             raise Busy(f"{table.label}: another worker has just planned this resync. Try again.")
-        if verdict := copy_verdict(replica, resync):
-            raise needs_resync([(replica, verdict)])
+        note_gaps(replica, resync)
         return _ChunkCopier(replica, resync, chunks[0]).run()
 
 
@@ -96,7 +94,7 @@ class _ChunkCopier:
         replica, target = self.replica, self.replica.link.target
         ids = (replica.state.id, self.resync.id)
         replica.link.source.log.make_durable()
-        note_gaps(replica, self.resync)
+        look_again(replica, self.resync)
         with target.begin([], "") as transaction:
             if not target.store.claim_chunk(*ids, self.chunk.number):
                 return 0

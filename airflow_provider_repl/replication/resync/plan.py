@@ -20,7 +20,12 @@ from airflow_provider_repl.model.state import Phase, Resync, State, now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync.cutting import cut
-from airflow_provider_repl.replication.resync.redoing import note_gaps, redo
+from airflow_provider_repl.replication.resync.redoing import (
+    look_again,
+    note_gaps,
+    redo,
+    retry_rejected,
+)
 from airflow_provider_repl.replication.table import partitions, runs, tokens
 from airflow_provider_repl.replication.table.diagnose import (
     TargetSide,
@@ -57,34 +62,23 @@ def plan_resync(link: Link, table: Table, *, by_person: bool) -> CopyProgress:
     with runs.failures_recorded(link, [table], "resync"):
         preparation = Preparation.of(link, table)
         preparation.refuse_resync(by_person=by_person)
-        # Asked first as well, since shaping the target hides that a column of it was dropped.
-        may_confine = not by_person and bool(_only_partitions(Replica.installed(link, table)))
         preparation.shape_target(adopt=by_person, loading=True)
         preparation.mend_capture()
         tokens.claim_log(link, table, rebind=by_person)
-        return begin(preparation, may_confine=may_confine, whole=by_person)
+        return begin(preparation, whole=by_person)
 
 
-def begin(
-    preparation: Preparation, *, may_confine: bool = False, whole: bool = False
-) -> CopyProgress:
-    """:param may_confine: look only at the partitions that have a gap, if nothing else is wrong
-    :param whole: do not resume a resync that does so
-    """
+def begin(preparation: Preparation, *, whole: bool = False) -> CopyProgress:
+    """:param whole: look at every row, even if only some partitions have a gap"""
     link, table, target = preparation.link, preparation.table, preparation.link.target
     token, receipts = tokens.new_token(), {}
     with target.begin([preparation.extract.id], token) as transaction:
         replica = Replica.installed(link, table)
         state, resync = replica.state, replica.state.resync
-        within = _only_partitions(replica) if may_confine and resync is None else []
+        within = [] if whole or resync else _only_partitions(replica)
         if state.phase is Phase.READY and _obstacle(replica, state):
             state.phase = Phase.STALE
-        if (
-            resync is None
-            or (whole and resync.within)
-            or copy_verdict(replica, resync)
-            or lost_rows(link, state)
-        ):
+        if resync is None or (whole and resync.within) or not _is_worth_resuming(replica, resync):
             state.end_resync()
             resync = state.resync = _start(replica, within, direct=preparation.may_load_directly)
             if state.phase is not Phase.READY and not within:
@@ -108,6 +102,20 @@ def begin(
         log.info("%s: %d of %d chunks to copy", table.label, len(plan.pending), plan.chunks)
         return plan
     raise TransientError(f"{table.label}: another worker has finished or replaced this resync.")
+
+
+def _is_worth_resuming(replica: Replica, resync: Resync) -> bool:
+    side = TargetSide.read(replica.link, replica.table, replica.state)
+    if copy_verdict(replica, resync) or lost_rows(replica.link, side):
+        return False
+    # Only a new resync can give up a backlog.
+    begun = any(chunk.rows is not None for chunk in side.chunks)
+    return begun or not _has_too_large_backlog(replica)
+
+
+def _has_too_large_backlog(replica: Replica) -> bool:
+    most = replica.link.pipeline.backlog.resync_rows
+    return not replica.plan.mode.appends and count_backlog(replica).rows > most
 
 
 def _start(replica: Replica, within: list[Bound], *, direct: bool) -> Resync:
@@ -148,11 +156,9 @@ def _pass_over_backlog(replica: Replica, token: str) -> dict[str, Receipt]:
     published, no drain counts on them either.
     """
     link, state, capture = replica.link, replica.state, replica.capture
-    if replica.plan.mode.appends or tokens.is_foreign(capture, state):
+    if tokens.is_foreign(capture, state) or not _has_too_large_backlog(replica):
         return {}
     with link.source.reading(capture.table):
-        if count_backlog(replica).rows <= link.pipeline.backlog.resync_rows:
-            return {}
         seen = link.source.log.seen(capture)
     tokens.issue(state, capture, token)
     keep_since = now() - (link.pipeline.keep_log or timedelta(0))
@@ -165,8 +171,11 @@ def _add_chunks(replica: Replica, resync: Resync) -> None:
         link.source.inspector.await_uncaptured(
             replica.extract, before.facts, replica.fingerprint.facts
         )
-    found = cut(replica, resync)
+    if resync.within:
+        retry_rejected(replica)
     note_gaps(replica, resync)
+    found = cut(replica, resync)
+    look_again(replica, resync)
     with locked(link, [replica.state.id]) as states:
         state = states[replica.state.id]
         if state.resync and state.resync.id == resync.id and not store.chunks(state.id, resync.id):
@@ -208,12 +217,15 @@ def loads_to_resume(link: Link, tables: Sequence[Table]) -> list[Table]:
     ]
 
 
-def lost_rows(link: Link, state: State) -> Verdict | None:
-    """A complete copy that someone has dropped or emptied would remove live rows. Reads it all."""
+def lost_rows(link: Link, side: TargetSide) -> Verdict | None:
+    """Notice that the copy has lost rows, or the live table all that were found equal."""
+    target, state, chunks = link.target, side.state, side.chunks
     assert state.resync
-    target, table = link.target, copy_table(link, state)
-    chunks = target.store.chunks(state.id, state.resync.id)
-    if not chunks or any(chunk.rows is None for chunk in chunks):
+    counts_on_live = state.resync.partial and side.destination.relation
+    if counts_on_live and (side.emptied or not target.reader.has_rows(state.target, [])):
+        return Verdict(Change.GAP, "target_emptied", "the target's table was emptied")
+    table = copy_table(link, state)
+    if not side.is_copied:
         return None
     if target.catalog.exists(table) and target.reader.count(table) == lines_in(chunks):
         return None

@@ -45,7 +45,7 @@ class Publication(Feed):
         if self._resync.within:  # it vouches for too little to count as the table's last resync
             self.action = Feed.action
         self.quarantine.left_out = link.target.store.rejections(self.state.id, self._resync.id)
-        self._lost = lost_rows(link, self.state)
+        self._lost = lost_rows(link, target)
 
     def diagnose(self, capture: Capture | None) -> Diagnosis:
         found = diagnose(self.link, self.table, capture, self.target, publishing=True)

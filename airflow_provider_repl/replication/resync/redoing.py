@@ -14,13 +14,21 @@ from airflow_provider_repl.replication.table.comparison import Comparison
 from airflow_provider_repl.replication.table.diagnose import copy_verdict, to_redo
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.replica import Replica, needs_resync
+from airflow_provider_repl.rows.batch import RowBatch
+from airflow_provider_repl.rows.translation import Translator
+
+
+def look_again(replica: Replica, resync: Resync) -> None:
+    if replica.extract.relation.partitioned:
+        note_gaps(Replica.installed(replica.link, replica.table), resync)
 
 
 def note_gaps(replica: Replica, resync: Resync) -> None:
-    """Look again after a read, as a partition that is gone by the end would leave no trace."""
-    if not replica.extract.relation.partitioned:
-        return
-    link, replica = replica.link, Replica.installed(replica.link, replica.table)
+    """Call it before and after a read, as a partition that is gone by the end leaves no trace.
+
+    :raises NeedsResync: if more has happened than can be redone
+    """
+    link = replica.link
     if verdict := copy_verdict(replica, resync):
         raise needs_resync([(replica, verdict)])
     if new := [bound for bound in to_redo(replica, resync) if bound not in resync.touched]:
@@ -37,6 +45,7 @@ def redo(replica: Replica, resync: Resync) -> None:
     done, bounds = store.chunks(table_id, resync.id), to_redo(replica, resync)
     if not (done and bounds) or any(chunk.rows is None for chunk in done):
         return
+    retry_rejected(replica)
     comparison = Comparison(replica, bounds)
     source = comparison.source
     chunks = [c for c in source.measured(source.cut(link.pipeline.chunk_rows)) if c.size or c.after]
@@ -57,6 +66,14 @@ def redo(replica: Replica, resync: Resync) -> None:
         current.fingerprint, current.touched = replica.fingerprint, []
         store.save(state)
         transaction.commit()
+
+
+def retry_rejected(replica: Replica) -> None:
+    """Have publishing read the rows in quarantine again, as their partition may be gone."""
+    translator, link = Translator(replica.plan, replica.mapping), replica.link
+    held = (list(each.key.values()) for each in link.target.store.rejections(replica.state.id))
+    if keys := [translator.source_key(key) for key in held if translator.fits(key, "source")]:
+        link.source.log.enqueue(replica.extract, [RowBatch.of(keys)])
 
 
 def _progress(resync: Resync) -> object:

@@ -162,6 +162,7 @@ class Preparation:
                     self.refuse_rows(mapping)
             self.refuse_other_mode(state)
             self._note_edit(state)
+            self._note_dropped_columns(state, destination.relation)
             state.share, state.label = self.share, self.table.label
             (target.store.save if known else target.store.add)(state)
         return state
@@ -174,6 +175,16 @@ class Preparation:
             state.edits.append(columns)
         if known and known.columns != columns:
             state.layout = None  # the stage is made again, whichever columns win
+
+    def _note_dropped_columns(self, state: State, relation: Relation | None) -> None:
+        """Once one is added again nothing shows that it is empty, so no comparison so far holds."""
+        filled = state.known.columns if state.known else {}
+        for wanted in self.plan.missing(relation) if relation else ():
+            old = filled.get(wanted.source.name)
+            if old is None or old.target == wanted.name:
+                state.end_resync()
+            if old and old.target == wanted.name and state.phase is Phase.READY:
+                state.phase = Phase.STALE
 
     def new_state(self, destination: Destination) -> State:
         return State(

@@ -31,11 +31,17 @@ class Side:
     conditions: Sequence[Condition]
     within: Sequence[Condition] = ()
     """Narrows it to some partitions."""
+    indexed: bool = True
+    """An index finds a range of keys."""
 
     @classmethod
     def of_source(cls, source: Database, extract: Extract) -> Self:
         key = () if extract.keying is Keying.NONE else extract.key
-        return cls(source, extract.table, extract.columns, key, extract.conditions)
+        names = tuple(column.name for column in key)
+        indexed = extract.keying is Keying.ENFORCED or any(
+            index.plain and index.columns[: len(key)] == names for index in extract.relation.indexes
+        )
+        return cls(source, extract.table, extract.columns, key, extract.conditions, (), indexed)
 
     @classmethod
     def of_target(cls, target: Database, mapping: TableMapping) -> Self:
@@ -47,7 +53,10 @@ class Side:
         """Whether a range of keys lies together on disk. If not, each range reads every page."""
         rising = all(column.type.kind in (*EXACT_NUMBERS, *MOMENTS) for column in self.key)
         return (
-            bool(self.key) and rising and not self.database.reader.is_shuffled(self.table, self.key)
+            bool(self.key)
+            and self.indexed
+            and rising
+            and not self.database.reader.is_shuffled(self.table, self.key)
         )
 
     def cut(self, most_rows: int, *, by_pages: bool = False) -> list[Chunk]:
