@@ -72,12 +72,14 @@ class Translator:
     def _long(self, row: LongRow, reject: Callable[[Row, BadRow], None]) -> RowBatch:
         """Leave the row's long values in their file, unless they are to be converted."""
         outline, sizes = row.outline(), row.field_sizes
-        if row.size > MOST_BYTES:
+        is_gone = len(outline) > len(self._fields) and outline[len(self._fields)]
+        if row.size > MOST_BYTES and not is_gone:  # deleting such a row must end its error
             reason = f"the row has {row.size:,} bytes as text, and the limit is {MOST_BYTES:,}"
             error = BadRow(reason, column=self._fields[sizes.index(max(sizes))].name)
-            reject(self.target_key(self.key(outline)), error)
+            reject(self.target_key(*self.keys_in(row)), error)
             return RowBatch()
-        if row.has_nul or row.has_undecodable or any(row.is_long(n) for n, _ in self._converted):
+        needed = [*self._key, *(n for n, _ in self._converted)]
+        if row.has_nul or row.has_undecodable or any(map(row.is_long, needed)):
             return self._by_row(row, reject)
         converted = self._by_row(RowBatch.of([outline]), reject)
         return converted and row.with_outline(converted.first())
@@ -149,6 +151,11 @@ class Translator:
 
     def key(self, row: Row) -> Row:
         return [row[position] for position in self._key]
+
+    def keys_in(self, batch: RowBatch) -> list[Row]:
+        """A long value is read only if it is part of the key, as it is where a table has none."""
+        in_key = isinstance(batch, LongRow) and any(map(batch.is_long, self._key))
+        return [*map(self.key, batch.rows() if in_key else batch.outlines())]
 
     def named(self, key: Row) -> dict[str, str | None]:
         return {self._fields[n].name: value for n, value in zip(self._key, key, strict=True)}

@@ -92,3 +92,15 @@ def test_a_long_row_reads_as_a_short_one_wherever_its_blocks_end(monkeypatch, bl
         assert long.with_flag().without_flag().text == short.text
         assert long.with_outline(long.outline()).text == short.text
     assert LongRow([b"a\xed", b"\xb3\xa9\0\n"]).has_undecodable
+
+
+def test_a_long_row_with_no_key_leaves_the_quarantine_when_it_is_deleted(pg, monkeypatch):
+    monkeypatch.setattr(translation, "MOST_BYTES", 6_000_000)
+    pg.source.run("CREATE TABLE t (n integer, v text)")
+    pg.install({"name": "t", "on_bad_row": "quarantine"})
+    pg.target.run("ALTER TABLE t ADD CHECK (n > 0)")
+    pg.source.run("INSERT INTO t VALUES (0, repeat('x', 4500000)), (1, repeat('x', 6500000))")
+    assert pg.drain()[0].quarantined == 2
+    pg.source.run("DELETE FROM t")
+    pg.drain()
+    assert not pg.status().quarantined

@@ -6,11 +6,13 @@ import pytest
 
 from airflow_provider_repl.databases.postgres.source import rotation
 from airflow_provider_repl.databases.postgres.source.change_log import PostgresChangeLog
+from airflow_provider_repl.demo.postgres import PostgresServer
 from airflow_provider_repl.errors import NeedsResync
 from airflow_provider_repl.replication import install
 from tests.formats.stored import as_if_never_moved, folder, restore
 from tests.postgres.test_rights import CREATOR, own, psql
 from tests.support.interruptions import before
+from tests.support.postgres import PostgresDatabase
 
 BUFFERS = """
     SELECT sum(pg_stat_get_xact_blocks_fetched(oid))::integer FROM pg_class
@@ -148,3 +150,17 @@ def test_a_log_of_format_1_drains_a_backlog_and_turns_once_it_is_renewed(pg):
     assert rows_in_second(pg, "visits") == 1
     pg.drain("visits")
     pg.assert_equal("visits")
+
+
+def test_only_the_script_gives_a_published_log_its_second_table(new_pair, tmp_path, caplog):
+    second = "SELECT count(*) FROM pg_class WHERE relname LIKE 'repl%lg2'"
+    with PostgresServer(tmp_path, {"wal_level": "logical"}) as server:
+        pair = new_pair(PostgresDatabase(server), "postgres")
+        restore(pair, folder(1, "postgres"))
+        as_if_never_moved(pair, folder(1, "postgres"))
+        pair.source.run("CREATE PUBLICATION everything FOR ALL TABLES")
+        pair.source.run("SELECT pg_create_logical_replication_slot('subscriber', 'pgoutput')")
+        install.install(pair.link, pair.table("visits"))
+        assert (pair.source.run(second), "install --sql" in caplog.text) == ([(0,)], True)
+        pair.source.autocommit(install.install_script(pair.link, [pair.table("visits")]))
+        assert pair.source.run(second) == [(1,)]

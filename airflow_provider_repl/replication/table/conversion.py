@@ -46,7 +46,7 @@ class RowConverter:
     def _note_retries(self, batch: RowBatch) -> RowBatch:
         quarantine, translator = self.quarantine, self._translator
         if quarantine.held:
-            keys = (translator.target_key(translator.key(row)) for row in batch.outlines())
+            keys = map(translator.target_key, translator.keys_in(batch))
             quarantine.retried |= quarantine.held.keys() & map(self._key_digest, keys)
         return batch
 

@@ -1,5 +1,6 @@
 """Creates and removes capture on PostgreSQL."""
 
+import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ from airflow_provider_repl.model.extract import Extract
 
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.postgres.source import PostgresSource
+
+log = logging.getLogger(__name__)
 
 
 class PostgresInstaller(SqlInstaller):
@@ -59,7 +62,17 @@ class PostgresInstaller(SqlInstaller):
 
     def renew(self, extract: Extract, capture: Capture) -> None:
         may_create = not on_creating(self.session, self.source.log_schema)
-        if may_create and self.may_mend(extract):
+        second = self.source.object_name(capture.id, "lg2")
+        is_published = bool(advice.on_publishing(self.session, second.schema))
+        if is_published and not self.session.catalog.exists(second):
+            log.warning(
+                "%s: its triggers are not renewed, as that adds the table %s, which a publication "
+                "would cover. Run what `install --sql` prints, and at once create that table on "
+                "each subscriber.",
+                extract.table,
+                second,
+            )
+        elif may_create and self.may_mend(extract):
             self.source.run(self.renewal_script(extract, capture))
 
     def renewal_script(self, extract: Extract, capture: Capture) -> str:

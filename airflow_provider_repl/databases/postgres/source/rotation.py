@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from airflow_provider_repl.databases.postgres.session import PostgresSession
-from airflow_provider_repl.errors import LockTimeout, PermanentError
+from airflow_provider_repl.errors import PermanentError, TransientError
 from airflow_provider_repl.model.capture import Capture
 
 if TYPE_CHECKING:
@@ -42,7 +42,10 @@ _TURN = """
 _MAY_VACUUM = """
     SELECT pg_has_role(relowner, 'USAGE') AND NOT EXISTS (
         SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
-        WHERE relation = c.oid AND datname = current_database())
+        WHERE relation = c.oid AND datname = current_database()
+    ) AND NOT EXISTS (
+        SELECT FROM pg_options_to_table(reloptions)
+        WHERE CASE option_name WHEN 'vacuum_truncate' THEN NOT option_value::boolean END)
     FROM pg_class c WHERE oid = to_regclass(:table)"""
 
 
@@ -59,7 +62,7 @@ def rotate(source: "PostgresSource", captures: Sequence[Capture]) -> None:
                     )
                 elif sizes.resting > GROWN_BYTES // 8:
                     _vacuum(source.session, names[sizes.resting_role])
-    except (PermanentError, LockTimeout) as error:
+    except (PermanentError, TransientError) as error:
         log.warning("The changes are delivered, but their log may not shrink: %s", error)
 
 
