@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import partial
 from itertools import filterfalse
@@ -18,6 +18,7 @@ from airflow_provider_repl.replication import archive as archiving
 from airflow_provider_repl.replication import install as installing
 from airflow_provider_repl.replication import resync as resyncing
 from airflow_provider_repl.replication.backfill import Slice, check_backfill, send_again
+from airflow_provider_repl.replication.drain import drain_idle
 from airflow_provider_repl.replication.drain.feed import Delivery
 from airflow_provider_repl.replication.follow import follow
 from airflow_provider_repl.replication.install import pause as pausing
@@ -25,16 +26,17 @@ from airflow_provider_repl.replication.install.preflight import Preflight
 from airflow_provider_repl.replication.install.removal import refuse_splitting, uninstall_tables
 from airflow_provider_repl.replication.resync.plan import CopyProgress, plan_resync
 from airflow_provider_repl.replication.status.cap import enforce_cap
-from airflow_provider_repl.replication.status.survey import survey
+from airflow_provider_repl.replication.status.survey import count
 
 
 def install(arguments: Namespace) -> Exit:
-    with job_on_tables(arguments) as (job, tables):
+    with job_on_tables(arguments) as (job, tables), ExitStack() as stack:
         link, say = job.link, job.terminal.say
         if arguments.sql:
             pruning = installing.prune_script(link) if arguments.prune else ""
             job.terminal.write(pruning + installing.install_script(link, tables))
             return Exit.DONE
+        stack.enter_context(link.names.settled(tables))
         load, capture = not arguments.no_load, not arguments.schema_only
         options = {"adopt": arguments.adopt, "load": load, "capture": capture}
         if arguments.prune:
@@ -83,16 +85,16 @@ def drain(arguments: Namespace) -> Exit:
             _follow(job, tables)
             return Exit.DONE
         if link.pipeline.backlog.cap_rows:
-            enforce_cap(link, survey(link, tables).tables)
-        drained: set[Table] = set()
-        idle = 0
+            enforce_cap(link, count(link, tables))
+        idle = {delivery.table for delivery in drain_idle(link, tables)}
+        drained = set(idle)
         for unit in link.pipeline.units(tables).values():
             if not drained.issuperset(unit):  # foreign keys may have tied it to an earlier one
                 deliveries = _deliver(job, partial(resyncing.catch_up, link, unit))
                 drained.update(delivery.table for delivery in deliveries)
-                idle += sum(map(_is_idle, deliveries))
+                idle.update(delivery.table for delivery in filter(_is_idle, deliveries))
         if idle:
-            job.terminal.say(f"{counted(idle, 'table')} had nothing waiting.")
+            job.terminal.say(f"{counted(len(idle), 'table')} had nothing waiting.")
     return job.exit
 
 
@@ -176,8 +178,9 @@ def uninstall(arguments: Namespace) -> Exit:
 
 
 def _complete(job: Job, plans: Sequence[CopyProgress]) -> None:
-    for unit in job.link.pipeline.units([plan.table for plan in plans]).values():
-        ours = [plan for plan in plans if plan.table in unit]
+    planned = {plan.table: plan for plan in plans}
+    for group in job.link.pipeline.by_group(planned):
+        ours = [planned[table] for table in group]
         _deliver(job, partial(resyncing.complete, job.link, ours))
 
 

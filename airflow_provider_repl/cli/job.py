@@ -94,12 +94,12 @@ def tables_and_archives(
     pipeline: Pipeline, names: Sequence[str]
 ) -> tuple[list[Table], list[ArchiveTable]]:
     """Apply --table to both sections of the file."""
-    chosen: list[Table] = [] if names else [*pipeline.tables, *pipeline.archive]
+    chosen: set[Table] = set() if names else {*pipeline.tables, *pipeline.archive}
     for name in names:
         refusals = []
         for select in (pipeline.select, pipeline.select_archive):
             try:
-                chosen += select([name])
+                chosen.update(select([name]))
             except PipelineError as error:
                 refusals.append(error)
         if len(refusals) == 2:

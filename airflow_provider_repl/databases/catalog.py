@@ -1,10 +1,13 @@
 """What a database says of itself and its tables."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import ClassVar
 
+from airflow_provider_repl.databases.look import Look
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Constraint, ForeignKey, Name, Relation
@@ -16,6 +19,20 @@ class Catalog(ABC):
 
     upper_case: ClassVar[bool] = False
     """Whether unquoted names fold to upper case."""
+    look = Look()
+    """The one that is open. Other parts of the database ask through it too."""
+
+    @contextmanager
+    def looking_at(self, tables: Iterable[Name]) -> Iterator[None]:
+        """Inside, what is read about one of these tables is read for all, and only once."""
+        outer, self.look = self.look, Look(tables, self._attempt)
+        try:
+            yield
+        finally:
+            self.look = outer
+
+    def _attempt(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def fold(self, name: str) -> str:
         """Give a lower-case name the letter case that it would have here if left unquoted."""
@@ -55,6 +72,20 @@ class Catalog(ABC):
 
     @abstractmethod
     def tables(self, schema: str) -> list[str]: ...
+
+    def tables_starting(self, prefix: Name) -> list[str]:
+        return [name for name in self.tables(prefix.schema) if name.startswith(prefix.name)]
+
+    def namesakes(self, table: Name) -> list[str]:
+        """List the tables of a schema that have this name in any letter case."""
+
+        def by_spelling() -> dict[str, list[str]]:
+            names = defaultdict(list)
+            for name in self.tables(table.schema):
+                names[name.casefold()].append(name)
+            return names
+
+        return self.look.once(("tables", table.schema), by_spelling).get(table.name.casefold(), [])
 
     def special_tables(self, schema: str) -> dict[str, str]:
         """Say what kind each of those `tables` is whose changes no trigger can follow."""
@@ -96,13 +127,14 @@ class Catalog(ABC):
         return None
 
     def require(self, table: Name) -> Relation:
-        """Describe a target's table that should be there."""
-        if relation := self.describe(table):
-            return relation
+        """Describe a target's table that should be there, and that we may just have changed."""
+        with self.looking_at(()):
+            if relation := self.describe(table):
+                return relation
         raise PermanentError(f"{table} is gone from the target. A resync creates it again.")
 
     def find_schema(self, schema: str | None) -> str:
         """Return the catalog's name for a schema, or the one it would get."""
         if schema is None:
             return self.default_schema
-        return match_name(schema, self.schemas()) or self.fold(schema)
+        return match_name(schema, self.look.once("schemas", self.schemas)) or self.fold(schema)

@@ -64,6 +64,10 @@ class Reader(ABC):
     @abstractmethod
     def has_rows(self, table: Name, conditions: Sequence[Condition]) -> bool: ...
 
+    def have_rows(self, tables: Sequence[tuple[Name, Sequence[Condition]]]) -> list[bool]:
+        """Answer `has_rows` for many tables, each with its conditions."""
+        return [self.has_rows(table, conditions) for table, conditions in tables]
+
     @abstractmethod
     def try_reading(
         self, table: Name, columns: Sequence[Column], conditions: Sequence[Condition] = ()

@@ -1,7 +1,7 @@
 """What a source must do. Its folder's package `source` offers `connect(endpoint, pipeline)`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from itertools import product
 
@@ -74,8 +74,11 @@ class Source(Database):
     pipeline: Pipeline
 
     @abstractmethod
-    def captures(self) -> dict[str, Capture]:
-        """Return this pipeline's captures by id."""
+    def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:
+        """Return these of the pipeline's captures, or all, by id."""
+
+    def capture(self, capture_id: str) -> Capture | None:
+        return self.captures([capture_id]).get(capture_id)
 
     def capture_id(self, table: Name) -> str:
         return digest([self.pipeline.name, table.schema, table.name], 12)

@@ -1,6 +1,6 @@
 """What a target stores besides rows: states, chunks, runs and the quarantine."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Protocol
 
@@ -22,6 +22,9 @@ class Store(Protocol):
     def states(self, ids: Collection[str] | None = None) -> dict[str, State]:
         """Read these tables' states, or those of every pipeline, without locking."""
 
+    def states_naming(self, name: str) -> dict[str, State]:
+        """Read the states that have this label, or a table of this name, and perhaps a few more."""
+
     def add(self, state: State) -> None: ...
 
     def save(self, state: State) -> None: ...
@@ -33,6 +36,9 @@ class Store(Protocol):
         """Remove all but its runs, which may be the only record of its last verify."""
 
     def chunks(self, table_id: str, resync: str, number: int | None = None) -> list[Chunk]: ...
+
+    def chunks_of(self, resyncs: Mapping[str, str]) -> dict[str, list[Chunk]]:
+        """Return the chunks of many resyncs. Both they and the result are keyed by table id."""
 
     def add_chunks(self, table_id: str, resync: str, chunks: Iterable[Chunk]) -> None: ...
 
@@ -59,6 +65,8 @@ class Store(Protocol):
 
     def rejections(self, table_id: str, resync: str | None = None) -> list[Rejection]:
         """Return a table's rows in quarantine, or only those that a resync's chunks put there."""
+
+    def rejections_of(self, ids: Collection[str]) -> dict[str, list[Rejection]]: ...
 
     def quarantine(self, table_id: str, rows: Sequence[Rejection], resync: str | None) -> None: ...
 

@@ -13,7 +13,7 @@ from airflow_provider_repl.errors import CutOver, NeedsResync, PermanentError, R
 from airflow_provider_repl.operators.base import ReplOperator
 from airflow_provider_repl.operators.progress import Progress
 from airflow_provider_repl.pipeline import Table
-from airflow_provider_repl.replication.drain import drain
+from airflow_provider_repl.replication.drain import drain, drain_idle
 from airflow_provider_repl.replication.follow import follow
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import catch_up
@@ -58,7 +58,9 @@ class DrainOperator(ReplOperator):
         self._gaps: list[str] = []
         self._copying: list[str] = []
         units = self.pipeline.units(self.chosen())
-        for unit in units.values():
+        idle = drain_idle(link, self.chosen())
+        self.delivered(idle)
+        for unit in self.pipeline.units({*self.chosen()} - {each.table for each in idle}).values():
             with self.apart():
                 self._drain(link, unit)
         if self.follow and not (self._gaps or self._copying or self._failures):

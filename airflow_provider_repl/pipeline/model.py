@@ -80,16 +80,11 @@ class Pipeline(Model):
 
     def units(self, tables: Iterable[Table] | None = None) -> dict[str, tuple[Table, ...]]:
         """What drains together, by name: each whole group or lone table that holds one of these."""
-        group_of = {table: name for name, members in self._members().items() for table in members}
-        units: dict[str, list[Table]] = {}
-        for table in self.tables:
-            units.setdefault(group_of.get(table, table.label), []).append(table)
-        wanted = {table.label for table in (self.tables if tables is None else tables)}
-        return {
-            name: tuple(members)
-            for name, members in units.items()
-            if any(table.label in wanted for table in members)
-        }
+        if tables is None:
+            tables = self.tables
+        places = self._index.units
+        wanted = {places[t.label][0]: places[t.label] for t in tables if t.label in places}
+        return {name: members for _, name, members in map(wanted.__getitem__, sorted(wanted))}
 
     def by_group(self, tables: Iterable[Table]) -> list[list[Table]]:
         """Sort these tables into their groups, adding none. A lone table is a group of one."""
@@ -98,6 +93,14 @@ class Pipeline(Model):
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+    @property
+    def _index(self) -> "_Index":
+        # Kept beside the fields, where a copy with other tables or groups would inherit it.
+        index: _Index | None = self.__dict__.get("_kept_index")
+        if index is None or index.tables is not self.tables or index.groups is not self.groups:
+            index = self.__dict__["_kept_index"] = _Index(self)
+        return index
 
     def _members(self) -> dict[str, list[Table]]:
         directory = _Directory(self.tables, self.source.schema_name)
@@ -184,6 +187,20 @@ class Pipeline(Model):
                         )
                 writers[target].append(table)
         return self
+
+
+class _Index:
+    """Spares each question about one table a walk through all."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.tables, self.groups = pipeline.tables, pipeline.groups
+        group_of = {t: name for name, members in pipeline._members().items() for t in members}
+        members: dict[str, list[Table]] = defaultdict(list)
+        for table in self.tables:
+            members[group_of.get(table, table.label)].append(table)
+        units = [(place, name, tuple(each)) for place, (name, each) in enumerate(members.items())]
+        self.units = {table.label: unit for unit in units for table in unit[-1]}
+        """The place, name and members of each table's unit, by the table's label."""
 
 
 class _Defaults(Model):

@@ -1,5 +1,7 @@
 """A pipeline with its two databases."""
 
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Self
 
 from airflow_provider_repl.databases import Endpoint
@@ -7,7 +9,7 @@ from airflow_provider_repl.databases.dialects import open_fences, open_source, o
 from airflow_provider_repl.databases.fences import Fences
 from airflow_provider_repl.databases.source import Source
 from airflow_provider_repl.databases.target import Target
-from airflow_provider_repl.pipeline import Pipeline
+from airflow_provider_repl.pipeline import Pipeline, Table
 from airflow_provider_repl.replication.names import Names
 
 
@@ -45,6 +47,15 @@ class Link:
     @property
     def target_fences(self) -> Fences:
         return open_fences(self.endpoints[1], self.target)
+
+    def looking_at_source(self, tables: Collection[Table]) -> AbstractContextManager[None]:
+        """Inside, what is read about one of these tables is read for all. Change nothing there."""
+        return self.source.catalog.looking_at(self.names.found(tables).values())
+
+    @contextmanager
+    def looking_at_target(self, tables: Collection[Table]) -> Iterator[None]:
+        with self.names.settled(tables) as names, self.target.catalog.looking_at(names):
+            yield
 
     def another(self) -> "Link":
         """Return a link for another thread. Cancelling this one cancels it too."""

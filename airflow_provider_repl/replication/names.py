@@ -1,7 +1,12 @@
 """Finds the names that a pipeline's tables have on its two databases."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.pipeline import Table, match_name
@@ -17,15 +22,49 @@ class Names:
     def __init__(self, link: "Link") -> None:
         self.link = link
         self._source_names: dict[Table, Name] = {}
+        self._settled: dict[Table, Name] = {}
+
+    def found(self, tables: Iterable[Table]) -> dict[Table, Name]:
+        """Find many tables on the source at once. Leave out those for which `on_source` raises."""
+        tables, known = list(tables), self._source_names
+        if unknown := [table for table in tables if table not in known]:
+            schemas = self.source_schemas(unknown)
+            exact = {table: Name(schemas[table.schema_name], table.name) for table in unknown}
+            known |= _find_all(self.link.source.catalog, exact, self._find)
+        return {table: known[table] for table in tables if table in known}
+
+    @contextmanager
+    def settled(self, tables: Iterable[Table]) -> Iterator[list[Name]]:
+        """Find many tables on the target at once. Inside, `on_target` keeps to those names."""
+        tables, exact = list(tables), {}
+        unsettled = [table for table in tables if table not in self._settled]
+        found = self.found(table for table in unsettled if not table.target_table)
+        for table in unsettled:
+            if table.target_table or table in found:
+                exact[table] = self._expected(table)
+        new = _find_all(self.link.target.catalog, exact, self._match) if exact else {}
+        self._settled |= new
+        try:
+            yield [self._settled[table] for table in tables if table in self._settled]
+        finally:
+            for table in new:
+                del self._settled[table]
 
     def on_source(self, table: Table) -> Name:
         if table not in self._source_names:
-            self._source_names[table] = self._find(table)
+            self._source_names[table] = self._find(
+                table, Name(self.source_schema(table), table.name)
+            )
         return self._source_names[table]
 
     def source_schema(self, table: Table) -> str:
         source = self.link.source
         return source.catalog.find_schema(table.schema_name) if table.schema_name else source.schema
+
+    def source_schemas(self, tables: Iterable[Table]) -> dict[str | None, str]:
+        """Return the catalog's name for each `schema_name` of these tables."""
+        samples = {table.schema_name: table for table in tables}
+        return {written: self.source_schema(table) for written, table in samples.items()}
 
     def table_id(self, table: Table) -> str:
         return self.link.source.capture_id(self.on_source(table))
@@ -37,25 +76,29 @@ class Names:
 
     def on_target(self, table: Table) -> Name:
         """Return the name of the target's table, or the one it would get."""
+        return self._settled.get(table) or self._match(table, self._expected(table))
+
+    def _expected(self, table: Table) -> Name:
         target = self.link.target
         chosen = table.target_table and target.catalog.fold(table.target_table)
-        name = Name(target.schema, chosen or self.carried(self.on_source(table).name))
-        if target.catalog.exists(name):
-            return name
-        # Two source tables that differ only by letter case must not find the same one.
-        twins = [t for t in self.link.pipeline.tables if t.name.casefold() == table.name.casefold()]
-        found = (
-            None if len(twins) > 1 else match_name(name.name, target.catalog.tables(name.schema))
-        )
-        return Name(name.schema, found) if found else name
+        return Name(target.schema, chosen or self.carried(self.on_source(table).name))
 
-    def _find(self, table: Table) -> Name:
+    def _match(self, table: Table, name: Name) -> Name:
+        catalog = self.link.target.catalog
+        # Two source tables that differ only by letter case must not find the same one.
+        if catalog.exists(name) or self._spellings[table.name.casefold()] > 1:
+            return name
+        return Name(name.schema, match_name(name.name, catalog.namesakes(name)) or name.name)
+
+    @cached_property
+    def _spellings(self) -> Counter[str]:
+        return Counter(table.name.casefold() for table in self.link.pipeline.tables)
+
+    def _find(self, table: Table, exact: Name) -> Name:
         database = self.link.source
-        exact = Name(self.source_schema(table), table.name)
         if database.catalog.exists(exact):
             return exact
-        tables = database.catalog.tables(exact.schema)
-        if found := match_name(table.name, tables):
+        if found := match_name(table.name, database.catalog.namesakes(exact)):
             return Name(exact.schema, found)
         if kind := database.catalog.other_kind(exact):
             raise PermanentError(
@@ -64,5 +107,16 @@ class Names:
             )
         raise PermanentError(
             f"{database.name} has no table {exact}, or this account may not see it. "
-            + suggest(table.name, tables)
+            + suggest(table.name, database.catalog.tables(exact.schema))
         )
+
+
+def _find_all(
+    catalog: Catalog, exact: dict[Table, Name], find: Callable[[Table, Name], Name]
+) -> dict[Table, Name]:
+    found = {}
+    with catalog.looking_at(exact.values()):
+        for table, name in exact.items():
+            with suppress(PermanentError):  # it is raised again for whoever asks for that table
+                found[table] = find(table, name)
+    return found

@@ -7,8 +7,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.databases.db2.types import LOBS, UTF8, read_type
+from airflow_provider_repl.databases.sql.catalog import SqlCatalog
 from airflow_provider_repl.model.catalog import (
     Column,
     Constraint,
@@ -43,20 +43,21 @@ LUW = CatalogQueries(
     schemas="SELECT RTRIM(schemaname) FROM syscat.schemata",
     tables="""
         SELECT tabname AS name, 'UNICODE' AS scheme FROM syscat.tables
-        WHERE tabschema = :schema AND type = 'T'""",
+        WHERE tabschema = :owner AND type = 'T'""",
     columns="""
         SELECT colname AS name, RTRIM(typeschema) AS type_schema, typename AS type_name,
             COALESCE(stringunitslength, length) AS type_size, typestringunits AS units, scale,
             codepage AS code_page, collationname AS collation_name, nulls AS nullable,
             CASE WHEN identity = 'Y' AND generated = 'A' THEN 'identity'
                 WHEN generated = 'A' THEN 'computed'
-                WHEN generated = 'D' OR "DEFAULT" IS NOT NULL THEN 'default' END AS filling
-        FROM syscat.columns WHERE tabschema = :schema AND tabname = :name ORDER BY colno""",
+                WHEN generated = 'D' OR "DEFAULT" IS NOT NULL THEN 'default' END AS filling,
+            tabname AS about
+        FROM syscat.columns WHERE tabschema = :owner AND tabname IN (:names) ORDER BY colno""",
     indexes="""
-        SELECT i.indname AS name, i.iid AS token, i.uniquerule, k.colname
+        SELECT i.indname AS name, i.iid AS token, i.uniquerule, k.colname, i.tabname AS about
         FROM syscat.indexes i
         JOIN syscat.indexcoluse k ON k.indschema = i.indschema AND k.indname = i.indname
-        WHERE i.tabschema = :schema AND i.tabname = :name AND i.indextype IN ('REG', 'CLUS')
+        WHERE i.tabschema = :owner AND i.tabname IN (:names) AND i.indextype IN ('REG', 'CLUS')
             AND k.colorder <> 'I'
         ORDER BY i.iid, k.colseq""",
     references="""
@@ -90,7 +91,7 @@ ZOS = CatalogQueries(
     tables="""
         SELECT name, CASE encoding_scheme WHEN 'E' THEN 'EBCDIC' WHEN 'A' THEN 'ASCII'
             ELSE 'UNICODE' END AS scheme
-        FROM sysibm.systables WHERE creator = :schema AND type = 'T'""",
+        FROM sysibm.systables WHERE creator = :owner AND type = 'T'""",
     columns="""
         SELECT name, RTRIM(typeschema) AS type_schema,
             CASE WHEN coltype = 'DISTINCT' THEN typename
@@ -106,17 +107,18 @@ ZOS = CatalogQueries(
             CASE WHEN "DEFAULT" = 'I' THEN 'identity'
                 WHEN "DEFAULT" IN ('A', 'E', 'Q', 'R', 'X', 'a', 'b', 'd') THEN 'computed'
                 WHEN "DEFAULT" <> 'N' AND ("DEFAULT" <> 'Y' OR nulls = 'N') THEN 'default'
-                END AS filling
+                END AS filling,
+            tbname AS about
         FROM sysibm.syscolumns
-        WHERE tbcreator = :schema AND tbname = :name AND colno > 0
+        WHERE tbcreator = :owner AND tbname IN (:names) AND colno > 0
             AND name NOT LIKE 'DB2_GENERATED_%'
         ORDER BY colno""",
     indexes="""
-        SELECT i.name, RTRIM(i.indexspace) AS token, i.uniquerule, k.colname
+        SELECT i.name, RTRIM(i.indexspace) AS token, i.uniquerule, k.colname, i.tbname AS about
         FROM sysibm.sysindexes i
         LEFT JOIN sysibm.syskeys k ON k.ixcreator = i.creator AND k.ixname = i.name
             AND k.ordering <> ' '
-        WHERE i.tbcreator = :schema AND i.tbname = :name
+        WHERE i.tbcreator = :owner AND i.tbname IN (:names)
         ORDER BY i.indexspace, k.colseq""",
     # A key that refers to the primary key names no index.
     references="""
@@ -156,13 +158,12 @@ _SPELLED_OUT = {
 _SIZED = ("CHAR", "VARCHAR", "GRAPHIC", "VARGRAPHIC", "BINARY", "VARBINARY", *LOBS)
 
 
-class Db2Catalog(Catalog):
+class Db2Catalog(SqlCatalog):
     """Answers from the catalog of Db2 LUW or of Db2 for z/OS."""
 
     upper_case = True
 
-    def __init__(self, session: "Db2Session") -> None:
-        self.session = session
+    session: "Db2Session"
 
     @property
     def _queries(self) -> CatalogQueries:
@@ -172,26 +173,27 @@ class Db2Catalog(Catalog):
         return [name for (name,) in self.session.rows(self._queries.schemas)]
 
     def tables(self, schema: str) -> list[str]:
-        rows = self.session.rows(self._queries.tables, {"schema": schema})
+        rows = self.session.rows(self._queries.tables, {"owner": schema})
         return sorted(row.name for row in rows)
 
     def scheme(self, table: Name) -> str | None:
         """Name a table's encoding scheme, as z/OS has them. None if there is no such table."""
-        query = f"SELECT scheme FROM ({self._queries.tables}) found WHERE name = :name"
-        return next((row.scheme for row in self._about(table, query)), None)
+        tables = self._queries.tables
+        query = f"SELECT scheme, name AS about FROM ({tables}) found WHERE name IN (:names)"
+        return next((row.scheme for row in self.rows_about(table, query)), None)
 
     def describe(self, table: Name) -> Relation | None:
-        with self.session.transaction():
-            if (scheme := self.scheme(table)) is None:
-                return None
-            rows = self._about(table, self._queries.columns)
-            columns = tuple(self._column(row, scheme) for row in rows)
-            return Relation(table, columns, tuple(self.indexes(table, columns).values()))
+        if (scheme := self.scheme(table)) is None:
+            return None
+        rows = self.rows_about(table, self._queries.columns)
+        columns = tuple(self._column(row, scheme) for row in rows)
+        return Relation(table, columns, tuple(self.indexes(table, columns).values()))
 
     def indexes(self, table: Name, columns: Sequence[Column]) -> dict[str, Index]:
         """Return a table's indexes by what error messages call them."""
         everything, indexes = tuple(column.name for column in columns), {}
-        for token, group in groupby(self._about(table, self._queries.indexes), attrgetter("token")):
+        rows = self.rows_about(table, self._queries.indexes)
+        for token, group in groupby(rows, attrgetter("token")):
             parts = list(group)
             names, rule = tuple(part.colname for part in parts), parts[0].uniquerule
             # An expression may depend on any column.
@@ -210,7 +212,8 @@ class Db2Catalog(Catalog):
     def foreign_keys(self, tables: Sequence[Name]) -> list[ForeignKey]:
         schemas = sorted({table.schema for table in tables})
         keys = dict.fromkeys(key for schema in schemas for key in self._foreign_keys_of(schema))
-        return [key for key in keys if key.child in tables or key.parent in tables]
+        wanted = set(tables)
+        return [key for key in keys if key.child in wanted or key.parent in wanted]
 
     def _foreign_keys_of(self, schema: str) -> Iterator[ForeignKey]:
         rows = self.session.rows(self._queries.references, {"schema": schema})
@@ -279,6 +282,9 @@ class Db2Catalog(Catalog):
             "TIMESTAMP": f"({row.scale})",
         }
         return name + sizes.get(name, "")
+
+    def _compared(self, name: str) -> str:
+        return name.rstrip(" ")
 
     def name_fits(self, name: str) -> bool:
         return len(name.encode()) <= 128 and not name.endswith(" ")

@@ -6,8 +6,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.databases.mysql.types import read_type
+from airflow_provider_repl.databases.sql.catalog import SqlCatalog
 from airflow_provider_repl.databases.sql.session import Session
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import (
@@ -28,16 +28,17 @@ _RESERVED = (ROW_NUMBER, "db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id")
 
 # With both names constant, MariaDB opens one table and not all. So nothing is joined.
 _THE_TABLE = "table_schema = :schema AND table_name = :name"
+_THE_TABLES = "table_schema = :owner AND table_name IN (:names)"
 
 TABLES = """
     SELECT table_name FROM information_schema.tables
     WHERE table_schema = :schema AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')"""
 
 _TABLE = f"""
-    SELECT engine AS engine, create_options AS options,
+    SELECT engine AS engine, create_options AS options, table_name AS about,
         engine IN (SELECT engine FROM information_schema.engines WHERE savepoints = 'YES') AS safe
     FROM information_schema.tables
-    WHERE {_THE_TABLE} AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')"""
+    WHERE {_THE_TABLES} AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')"""
 
 _COLUMNS = f"""
     SELECT column_name AS name, CAST(column_type AS CHAR) AS column_type,
@@ -48,13 +49,14 @@ _COLUMNS = f"""
         extra LIKE '%auto_increment%' AS counts,
         extra LIKE '%auto_increment%' AND column_key = 'PRI' AND (
             column_name = '{ROW_NUMBER}' OR column_name = 'my_row_id' AND extra LIKE '%INVISIBLE%'
-        ) AS numbers_rows
-    FROM information_schema.columns WHERE {_THE_TABLE} ORDER BY ordinal_position"""
+        ) AS numbers_rows,
+        table_name AS about
+    FROM information_schema.columns WHERE {_THE_TABLES} ORDER BY ordinal_position"""
 
 _INDEXES = f"""
     SELECT index_name AS name, non_unique = 0 AS is_unique, column_name AS column_name,
-        sub_part IS NULL AND index_type IN ('BTREE', 'HASH') AS whole
-    FROM information_schema.statistics WHERE {_THE_TABLE} ORDER BY index_name, seq_in_index"""
+        sub_part IS NULL AND index_type IN ('BTREE', 'HASH') AS whole, table_name AS about
+    FROM information_schema.statistics WHERE {_THE_TABLES} ORDER BY index_name, seq_in_index"""
 
 _REFERENCES = """
     SELECT table_name AS child, constraint_name AS name, column_name AS child_column,
@@ -83,18 +85,15 @@ _COMPUTED = f"""
     WHERE {_THE_TABLE} AND generation_expression <> ''"""
 
 
-def find(session: Session, table: Name) -> Any:
-    rows = session.rows(_TABLE, {"schema": table.schema, "name": table.name})
+def find(session: "MySqlSession", table: Name) -> Any:
+    rows = session.catalog.rows_about(table, _TABLE)
     return rows[0] if rows else None
 
 
-def describe(session: Session, table: Name) -> Relation | None:
-    binds = {"schema": table.schema, "name": table.name}
-    with session.transaction():
-        found = find(session, table)
-        if found is None:
-            return None
-        rows, parts = session.rows(_COLUMNS, binds), session.rows(_INDEXES, binds)
+def describe(session: "MySqlSession", table: Name) -> Relation | None:
+    if (found := find(session, table)) is None:
+        return None
+    rows, parts = (session.catalog.rows_about(table, query) for query in (_COLUMNS, _INDEXES))
     # A key that only numbers the rows, ours or the server's own, leaves the table keyless.
     hidden = {row.name for row in rows if row.numbers_rows}
     columns = tuple(_column(row) for row in rows if row.name not in hidden)
@@ -107,9 +106,9 @@ def describe(session: Session, table: Name) -> Relation | None:
     return Relation(table, columns, indexes, partitioned="partitioned" in (found.options or ""))
 
 
-def row_number(session: Session, table: Name) -> str | None:
+def row_number(session: "MySqlSession", table: Name) -> str | None:
     """Name the column that `describe` leaves out, if the table has one."""
-    rows = session.rows(_COLUMNS, {"schema": table.schema, "name": table.name})
+    rows = session.catalog.rows_about(table, _COLUMNS)
     return next((row.name for row in rows if row.numbers_rows), None)
 
 
@@ -117,7 +116,8 @@ def foreign_keys(session: Session, tables: Sequence[Name]) -> list[ForeignKey]:
     """Children in other databases are left out: MariaDB would open every table to find them."""
     schemas = sorted({table.schema for table in tables})
     keys = [key for schema in schemas for key in _foreign_keys_in(session, schema)]
-    return [key for key in keys if key.child in tables or key.parent in tables]
+    wanted = set(tables)
+    return [key for key in keys if key.child in wanted or key.parent in wanted]
 
 
 def constraints(session: Session, table: Name, *, mariadb: bool) -> list[Constraint]:
@@ -186,14 +186,16 @@ def _indexes(columns: Sequence[Column], rows: Sequence[Any]) -> Iterator[Index]:
         )
 
 
-class MySqlCatalog(Catalog):
+class MySqlCatalog(SqlCatalog):
     """Answers from MySQL's own catalog."""
 
-    def __init__(self, session: "MySqlSession") -> None:
-        self.session = session
+    session: "MySqlSession"
 
     def fold(self, name: str) -> str:
         return name.lower() if self.session.lowers_names == 1 else name
+
+    def _compared(self, name: str) -> str:
+        return name.lower() if self.session.lowers_names else name
 
     def name_fits(self, name: str) -> bool:
         return len(name) <= 64 and not name.endswith(" ") and max(name) <= "\uffff"

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.databases.oracle import filters
 from airflow_provider_repl.databases.oracle.types import described
-from airflow_provider_repl.databases.sql.session import Session
+from airflow_provider_repl.databases.sql.catalog import SqlCatalog
 from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.model.catalog import (
     Column,
@@ -27,6 +26,8 @@ TABLES = """
     WHERE owner = :owner AND nested = 'NO' AND secondary = 'N' AND dropped = 'NO'
         AND (iot_type IS NULL OR iot_type = 'IOT')"""
 
+_TABLE = f"SELECT table_name AS about, partitioned FROM ({TABLES}) WHERE table_name IN (:names)"
+
 _SPECIAL_TABLES = """
     SELECT table_name, 'a temporary table' AS kind FROM all_tables
     WHERE owner = :owner AND temporary = 'Y'
@@ -44,26 +45,27 @@ _EXECUTORS = """
 _COLUMNS = """
     SELECT c.column_name, c.data_type, c.data_length, c.data_precision, c.data_scale,
         c.char_length, c.char_used, c.collation, c.nullable, c.default_length, c.virtual_column,
-        c.default_on_null, c.data_type_owner
+        c.default_on_null, c.data_type_owner, c.table_name AS about
     FROM all_tab_cols c
-    WHERE c.owner = :owner AND c.table_name = :name AND c.user_generated = 'YES'
+    WHERE c.owner = :owner AND c.table_name IN (:names) AND c.user_generated = 'YES'
     ORDER BY c.internal_column_id"""
 
 _KEYS = """
     SELECT k.constraint_name, k.constraint_type, k.index_name, k.deferrable AS deferral,
-        c.column_name
+        c.column_name, k.table_name AS about
     FROM all_constraints k
     JOIN all_cons_columns c ON c.owner = k.owner AND c.constraint_name = k.constraint_name
-    WHERE k.owner = :owner AND k.table_name = :name AND c.table_name = :name
+    WHERE k.owner = :owner AND k.table_name IN (:names) AND c.table_name IN (:names)
         AND k.constraint_type IN ('P', 'U') AND k.status = 'ENABLED' AND k.validated = 'VALIDATED'
     ORDER BY k.constraint_name, c.position"""
 
 _INDEXES = """
-    SELECT i.index_name, i.uniqueness, i.index_type, i.visibility, c.column_name
+    SELECT i.index_name, i.uniqueness, i.index_type, i.visibility, c.column_name,
+        i.table_name AS about
     FROM all_indexes i
     JOIN all_ind_columns c ON c.index_owner = i.owner AND c.index_name = i.index_name
-    WHERE i.table_owner = :owner AND i.table_name = :name
-        AND c.table_owner = :owner AND c.table_name = :name AND i.status <> 'UNUSABLE'
+    WHERE i.table_owner = :owner AND i.table_name IN (:names)
+        AND c.table_owner = :owner AND c.table_name IN (:names) AND i.status <> 'UNUSABLE'
     ORDER BY i.index_name, c.column_position"""
 
 _TREES = ("NORMAL", "NORMAL/REV", "IOT - TOP")
@@ -90,12 +92,12 @@ def naming(table: Name) -> Binds:
     return {"owner": table.schema, "name": table.name}
 
 
-def find(session: Session, table: Name) -> Any:
+def find(session: "OracleSession", table: Name) -> Any:
     """Return the table's row of `TABLES`, or None."""
-    return next(iter(session.rows(f"{TABLES} AND table_name = :name", naming(table))), None)
+    return next(iter(session.catalog.rows_about(table, _TABLE)), None)
 
 
-def describe(session: Session, table: Name) -> Relation | None:
+def describe(session: "OracleSession", table: Name) -> Relation | None:
     if not (found := find(session, table)):
         return None
     columns = tuple(
@@ -108,13 +110,13 @@ def describe(session: Session, table: Name) -> Relation | None:
             generated=row.virtual_column == "YES" and row.data_type != "XMLTYPE",
             fills_null=row.default_on_null == "YES",
         )
-        for row in session.rows(_COLUMNS, naming(table))
+        for row in session.catalog.rows_about(table, _COLUMNS)
     )
     indexes = tuple(_indexes(session, table, tuple(column.name for column in columns)))
     return Relation(table, columns, indexes, partitioned=found.partitioned == "YES")
 
 
-def foreign_keys(session: Session, tables: Sequence[Name]) -> list[ForeignKey]:
+def foreign_keys(session: "OracleSession", tables: Sequence[Name]) -> list[ForeignKey]:
     keys = {
         ForeignKey(
             first.constraint_name,
@@ -128,12 +130,13 @@ def foreign_keys(session: Session, tables: Sequence[Name]) -> list[ForeignKey]:
         for schema in sorted({table.schema for table in tables})
         for first, rows in _grouped(session.rows(_FOREIGN_KEYS, {"owner": schema}), by=2)
     }
-    return [key for key in keys if key.child in tables or key.parent in tables]
+    wanted = set(tables)
+    return [key for key in keys if key.child in wanted or key.parent in wanted]
 
 
-def constraints(session: Session, table: Name) -> list[Constraint]:
+def constraints(session: "OracleSession", table: Name) -> list[Constraint]:
     """A column's NOT NULL is listed as a CHECK too."""
-    columns = session.rows(_COLUMNS, naming(table))
+    columns = session.catalog.rows_about(table, _COLUMNS)
     implied = {f'"{row.column_name}" IS NOT NULL' for row in columns if row.nullable == "N"}
     return [
         Constraint(
@@ -148,20 +151,22 @@ def constraints(session: Session, table: Name) -> list[Constraint]:
     ]
 
 
-def is_indexed(session: Session, key: ForeignKey) -> bool:
+def is_indexed(session: "OracleSession", key: ForeignKey) -> bool:
     """Whether a visible tree begins with the key's columns, in any order."""
     return any(
         index.visibility == "VISIBLE"
         and index.index_type.removeprefix("FUNCTION-BASED ") in _TREES
         and {row.column_name for row in rows[: len(key.columns)]} == set(key.columns)
-        for index, rows in _grouped(session.rows(_INDEXES, naming(key.child)), by=1)
+        for index, rows in _grouped(session.catalog.rows_about(key.child, _INDEXES), by=1)
     )
 
 
-def _indexes(session: Session, table: Name, every_column: tuple[str, ...]) -> Iterator[Index]:
+def _indexes(
+    session: "OracleSession", table: Name, every_column: tuple[str, ...]
+) -> Iterator[Index]:
     # A NULL exempts a row from uniqueness only if all the index's columns are NULL.
     enforcing = set()
-    for key, rows in _grouped(session.rows(_KEYS, naming(table)), by=1):
+    for key, rows in _grouped(session.catalog.rows_about(table, _KEYS), by=1):
         enforcing.add(key.index_name)
         yield Index(
             key.constraint_name,
@@ -171,7 +176,7 @@ def _indexes(session: Session, table: Name, every_column: tuple[str, ...]) -> It
             deferrable=key.deferral == "DEFERRABLE",
             nulls_distinct=len(rows) == 1,
         )
-    for index, rows in _grouped(session.rows(_INDEXES, naming(table)), by=1):
+    for index, rows in _grouped(session.catalog.rows_about(table, _INDEXES), by=1):
         if index.index_name not in enforcing:
             columns = tuple(row.column_name for row in rows)
             whole = set(columns) <= set(every_column)  # an expression is a hidden column
@@ -192,11 +197,10 @@ def _grouped(rows: Sequence[Any], by: int) -> list[tuple[Any, list[Any]]]:
     return [(group[0], group) for group in groups.values()]
 
 
-class OracleCatalog(Catalog):
+class OracleCatalog(SqlCatalog):
     """Answers from Oracle's own catalog."""
 
-    def __init__(self, session: "OracleSession") -> None:
-        self.session = session
+    session: "OracleSession"
 
     upper_case = True
 
@@ -243,7 +247,7 @@ class OracleCatalog(Catalog):
 
     def executors(self, package: str) -> set[str]:
         """Name those of PUBLIC, this account and its roles who may run one of Oracle's packages."""
-        return {name for (name,) in self.session.rows(_EXECUTORS, {"name": package})}
+        return {name for (name,) in self.once(_EXECUTORS, {"name": package})}
 
     @cached_property
     def has_dbms_lob(self) -> bool:
@@ -273,21 +277,20 @@ class OracleCatalog(Catalog):
         return str(self.session.scalar(f"SELECT SYS_CONTEXT('USERENV', '{name}') FROM dual"))
 
     def schemas(self) -> list[str]:
-        return [name for (name,) in self.session.rows("SELECT username FROM all_users")]
+        return [name for (name,) in self.once("SELECT username FROM all_users")]
 
     def tables(self, schema: str) -> list[str]:
         return sorted(row.table_name for row in self.session.rows(TABLES, {"owner": schema}))
 
     def special_tables(self, schema: str) -> dict[str, str]:
-        rows = self.session.rows(_SPECIAL_TABLES, {"owner": schema})
+        rows = self.once(_SPECIAL_TABLES, {"owner": schema})
         return {row.table_name: row.kind for row in rows}
 
     def exists(self, table: Name) -> bool:
         return find(self.session, table) is not None
 
     def describe(self, table: Name) -> Relation | None:
-        with self.session.transaction():
-            return describe(self.session, table)
+        return describe(self.session, table)
 
     def foreign_keys(self, tables: Sequence[Name]) -> list[ForeignKey]:
         return foreign_keys(self.session, tables)

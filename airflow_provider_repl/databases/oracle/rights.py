@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from airflow_provider_repl.databases.oracle.catalog import naming
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Name
@@ -11,12 +10,12 @@ TABLE_VERBS = ("ALTER", "DROP", "SELECT", "INSERT", "UPDATE", "DELETE")
 
 
 _POLICIES = """
-    SELECT policy_name FROM all_policies
-    WHERE object_owner = :owner AND object_name = :name AND sel = 'YES' AND enable = 'YES'"""
+    SELECT policy_name, object_name AS about FROM all_policies
+    WHERE object_owner = :owner AND object_name IN (:names) AND sel = 'YES' AND enable = 'YES'"""
 
 
 def on_policies(session: OracleSession, table: Name) -> Iterator[Advice]:
-    policies = session.rows(_POLICIES, naming(table))
+    policies = session.catalog.rows_about(table, _POLICIES)
     if policies and "EXEMPT ACCESS POLICY" not in session.catalog.privileges:
         yield Advice(
             f"policy {policies[0][0]} can hide rows of {table}, which would look deleted",

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import oracledb
@@ -33,6 +34,7 @@ class OracleSession(Session):
     """DDL commits the open transaction here, so none may run inside one that matters."""
 
     url = "oracle+oracledb://"
+    engine_options = MappingProxyType({"arraysize": 1000})  # the rows of many tables' catalogs
     driver_error = oracledb.Error
     catalog: OracleCatalog
     syntax: OracleSyntax

@@ -1,13 +1,15 @@
 """Reads tables from PostgreSQL's catalog, without locking them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.databases.postgres import filters, interference, money
+from airflow_provider_repl.databases.postgres.plural import by_place, for_each
 from airflow_provider_repl.databases.postgres.types import PostgresType, Types
+from airflow_provider_repl.databases.sql.catalog import SqlCatalog
 from airflow_provider_repl.databases.sql.session import Session
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import (
@@ -23,14 +25,21 @@ from airflow_provider_repl.model.types import Type
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.postgres.session import PostgresSession
 
+# Unlike to_regclass, this needs no right on the schema.
+_TABLE = """
+    SELECT oid FROM pg_class WHERE relname = :name AND relkind IN ('r', 'p')
+        AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = :schema)"""
+
+# OFFSET keeps an EXISTS from being answered by hashing its whole catalog.
 # An added column's default for old rows is kept by each partition, not by their table.
-_COLUMNS = """
-    SELECT c.oid AS table_oid, c.relkind = 'p' AS partitioned, a.attname AS name, a.attnum,
+_COLUMNS = f"""
+    SELECT c.relkind = 'p' AS partitioned, a.attname AS name, a.attnum,
         a.attinhcount > 0 AS inherited,
         a.attnotnull AND NOT EXISTS (  -- from 18 on, it can be NOT VALID and leave old NULLs
             SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'n'
-                AND conkey[1] = a.attnum AND NOT convalidated) AS attnotnull,
-        c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS has_heirs,
+                AND conkey[1] = a.attnum AND NOT convalidated OFFSET 0) AS attnotnull,
+        c.relkind = 'r' AND EXISTS (
+            SELECT FROM pg_inherits WHERE inhparent = c.oid OFFSET 0) AS has_heirs,
         a.atttypid, a.atttypmod, a.attgenerated <> '' AS generated, a.attgenerated = 'v' AS virtual,
         a.atthasdef OR a.atthasmissing OR a.attidentity <> '' OR c.relkind = 'p' AND EXISTS (
             WITH RECURSIVE below(oid) AS (
@@ -41,12 +50,11 @@ _COLUMNS = """
         (SELECT collname FROM pg_collation
          WHERE oid = a.attcollation AND NOT collisdeterministic) AS loose_collation
     FROM pg_class c
-    JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-    WHERE n.nspname = :schema AND c.relname = :name AND c.relkind IN ('r', 'p')
+    WHERE c.oid = ({_TABLE})
     ORDER BY a.attnum"""
 
-_INDEXES = """
+_INDEXES = f"""
     SELECT c.relname AS name, i.indisunique OR i.indisexclusion AS is_unique, i.indisprimary,
         NOT i.indimmediate AS is_deferrable,
         (i.indkey::int2[])[0:i.indnkeyatts - 1] AS key,
@@ -56,9 +64,13 @@ _INDEXES = """
               AND objid = i.indexrelid AND refobjid = i.indrelid) AS used,
         to_jsonb(i) ->> 'indnullsnotdistinct' = 'true' AS nulls_collide  -- new in 15
     FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
-    WHERE i.indrelid = :table  -- a unique index binds new rows while it is still being built
+    WHERE i.indrelid = ({_TABLE})  -- a unique index binds new rows while it is still being built
         AND (i.indisvalid OR i.indisunique AND i.indisready AND NOT i.indisprimary)
     ORDER BY c.relname"""
+
+_COLUMN_TYPES = f"""
+    SELECT atttypid, atttypmod FROM pg_attribute
+    WHERE attrelid = ({_TABLE}) AND attnum > 0 AND NOT attisdropped"""
 
 # Either end of a key may be a partition of one of our tables, or the table that ours is a
 # partition of. It is then given our table's name. Any other partition goes by its root's.
@@ -85,6 +97,9 @@ _FOREIGN_KEYS = f"""
     LEFT JOIN kin below ON below.relid = k.conrelid LEFT JOIN kin above ON above.relid = k.confrelid
     WHERE k.contype = 'f' AND k.conparentid = 0 AND coalesce(below.our, above.our) IS NOT NULL
         AND to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false'  -- new in 18
+        AND k.oid = ANY (ARRAY(  -- which spares a scan of all constraints
+            SELECT objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass
+                AND refobjid = ANY (ARRAY(SELECT relid FROM kin))))
     ORDER BY k.conname"""
 
 # A table needs its name for its row type too. An array type gives its own name up.
@@ -98,17 +113,18 @@ _OTHER_KIND = """
     SELECT 'a type' FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
     WHERE nspname = :schema AND typname = :name AND typrelid = 0 AND typarray <> 0"""
 
+Naming = Callable[[Name], Mapping[str, str]]
+
+_SCANNING = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin")
 _SYSTEM_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
 
 
-def describe(session: Session, types: Types, table: Name) -> Relation | None:
-    with session.transaction():
-        rows = session.rows(_COLUMNS, {"schema": table.schema, "name": table.name})
-        if not rows:
-            return None
-        typed = zip(rows, types.get_all([(r.atttypid, r.atttypmod) for r in rows]), strict=True)
-        columns = {row.attnum: _column(row, type_) for row, type_ in typed}
-        indexes = session.rows(_INDEXES, {"table": rows[0].table_oid})
+def _relation(
+    types: Mapping[tuple[int, int], Type], table: Name, rows: Sequence[Any], indexes: Sequence[Any]
+) -> Relation | None:
+    if not rows:
+        return None
+    columns = {row.attnum: _column(row, types[row.atttypid, row.atttypmod]) for row in rows}
     return Relation(
         table,
         tuple(columns.values()),
@@ -164,13 +180,45 @@ def _index(columns: dict[int, Column], row: Any) -> Index:
     )
 
 
-class PostgresCatalog(Catalog):
+class PostgresCatalog(SqlCatalog):
     """Answers from PostgreSQL's own catalog."""
 
+    session: "PostgresSession"
+
     def __init__(self, session: "PostgresSession") -> None:
-        self.session = session
+        super().__init__(session)
         self.described: dict[Name, Relation | None] = {}
         """Each table as `describe` last found it."""
+
+    def about(
+        self, table: Name, query: str, naming: Naming | None = None, **shared: Any
+    ) -> Sequence[Any]:
+        """Run a query about one table, which binds its `schema`, `name` or quoted `table`.
+
+        :param naming: gives a table other binds than those
+        :param shared: binds that are the same for every table
+        """
+        return self.about_each([table], query, naming, **shared)[0]
+
+    def about_each(
+        self, tables: Sequence[Name], query: str, naming: Naming | None = None, **shared: Any
+    ) -> Sequence[Sequence[Any]]:
+        session = self.session
+
+        def ask(tables: Sequence[Name]) -> list[list[Any]]:
+            binds = list(map(naming or self._naming, tables))
+            (rows,) = self._by_index(for_each(query, binds, session.literal, **shared))
+            return by_place(rows, len(tables))
+
+        return self.look.answers((query, repr(shared)), tables, ask) if tables else []
+
+    def _by_index(self, *queries: str) -> list[list[Any]]:
+        """Run queries that look up rows. Left to itself, the planner may scan for each table."""
+        off, on = ([f"SET LOCAL {plan} TO {to}" for plan in _SCANNING] for to in ("off", "DEFAULT"))
+        return self.session.rows_of_each([*off, *queries, *on])[len(off) : -len(on)]
+
+    def _naming(self, table: Name) -> dict[str, str]:
+        return {"schema": table.schema, "name": table.name, "table": self.session.quote(table)}
 
     def name_fits(self, name: str) -> bool:
         return len(name.encode()) <= 63
@@ -197,7 +245,13 @@ class PostgresCatalog(Catalog):
         )
 
     def schemas(self) -> list[str]:
-        return [name for (name,) in self.session.rows("SELECT nspname FROM pg_namespace")]
+        return [name for (name,) in self.once("SELECT nspname FROM pg_namespace")]
+
+    def find_schema(self, schema: str | None) -> str:
+        # Such a name stays as it is, even if that schema has gone since.
+        if schema in self.session.schemas_at_login:
+            return schema
+        return super().find_schema(schema)
 
     def tables(self, schema: str) -> list[str]:
         query = """
@@ -205,26 +259,33 @@ class PostgresCatalog(Catalog):
             WHERE nspname = :schema AND relkind IN ('r', 'p') AND NOT relispartition ORDER BY 1"""
         return [name for (name,) in self.session.rows(query, {"schema": schema})]
 
-    def exists(self, table: Name) -> bool:
+    def tables_starting(self, prefix: Name) -> list[str]:
         query = """
-            SELECT true FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-            WHERE nspname = :schema AND relname = :name AND relkind IN ('r', 'p')"""
-        return bool(self.session.rows(query, {"schema": table.schema, "name": table.name}))
+            SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE nspname = :schema AND relkind IN ('r', 'p') AND relname LIKE :pattern"""
+        binds = {
+            "schema": prefix.schema,
+            "pattern": re.sub(r"[\\%_]", r"\\\g<0>", prefix.name) + "%",
+        }
+        return [name for (name,) in self.session.rows(query, binds)]
+
+    def exists(self, table: Name) -> bool:
+        return bool(self.about(table, _TABLE))
 
     def other_kind(self, name: Name) -> str | None:
-        kind: str | None = self.session.scalar(
-            _OTHER_KIND, {"schema": name.schema, "name": name.name}
-        )
-        return kind
+        return next((kind for (kind,) in self.about(name, _OTHER_KIND)), None)
 
     @cached_property
     def _types(self) -> Types:
         return Types(self.session)
 
     def named_type(self, sql: str) -> Type:
-        with self.session.transaction(), self.session.errors():
-            result = self.session.driver.execute(f"SELECT NULL::{sql}".encode()).pgresult
-        return self._types.get(result.ftype(0), result.fmod(0))
+        def ask() -> Type:
+            with self.session.one_trip():
+                result = self.session.driver.execute(f"SELECT NULL::{sql}".encode()).pgresult
+            return self._types.get(result.ftype(0), result.fmod(0))
+
+        return self.look.once(("type", sql), ask)
 
     def find_type(self, name: Name) -> PostgresType | None:
         oid = self.session.scalar(
@@ -237,23 +298,42 @@ class PostgresCatalog(Catalog):
         return self._types.money_scale
 
     def describe(self, table: Name) -> Relation | None:
-        self.described[table] = describe(self.session, self._types, table)
-        return self.described[table]
+        return self.look.answer("describe", table, self._describe)
+
+    def _describe(self, tables: Sequence[Name]) -> list[Relation | None]:
+        session, binds = self.session, list(map(self._naming, tables))
+        queries = [for_each(query, binds, session.literal) for query in (_COLUMNS, _INDEXES)]
+        used = for_each(_COLUMN_TYPES, binds, session.literal)
+        used = f"SELECT atttypid, atttypmod FROM ({used}) AS used"
+        columns, indexes, *early = self._by_index(*queries, *self._types.first_query(used))
+        wanted = list({(row.atttypid, row.atttypmod) for row in columns})
+        types = dict(zip(wanted, self._types.get_all(wanted, *early), strict=True))
+        each = (by_place(rows, len(tables)) for rows in (columns, indexes))
+        relations = list(map(partial(_relation, types), tables, *each))
+        self.described.update(zip(tables, relations, strict=True))
+        return relations
+
+    def has_foreign_keys(self, tables: Sequence[Name]) -> bool:
+        def ask(tables: Sequence[Name]) -> list[bool]:
+            ends = {end for key in self.foreign_keys(tables) for end in (key.child, key.parent)}
+            return [table in ends for table in tables]
+
+        return any(self.look.answers("has foreign keys", tables, ask))
 
     def foreign_keys(self, tables: Sequence[Name]) -> list[ForeignKey]:
         return foreign_keys(self.session, tables)
 
     def constraints(self, table: Name) -> list[Constraint]:
-        return interference.constraints(self.session, table)
+        return interference.constraints(self, table)
 
     def computed(self, table: Name) -> dict[str, str]:
-        return interference.computed(self.session, table)
+        return interference.computed(self, table)
 
     def beyond_row(self, condition: str, relation: Relation) -> list[str]:
         return filters.beyond_row(self.session, condition, relation)
 
     def advise_on_money(self) -> list[Advice]:
-        return money.on_other_accounts(self.session)
+        return self.look.once("money", partial(money.on_other_accounts, self.session))
 
     @cached_property
     def currency(self) -> str:

@@ -8,6 +8,7 @@ Instead we keep it for as long as nobody minds.
 import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from datetime import datetime
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
@@ -29,13 +30,19 @@ _END_IF_IN_THE_WAY = """
 
 
 @contextmanager
-def giving_way(session: "PostgresSession") -> Iterator[None]:
-    """Raise LockTimeout, with the open transaction ended, once it has held up someone for long."""
-    lookout = _Lookout(session)
+def giving_way(session: "PostgresSession") -> Iterator[str]:
+    """Raise LockTimeout, with the open transaction ended, once it has held up someone for long.
+
+    Gives the transaction's snapshot, which the same round trip can tell.
+    """
+    ((pid, began, snapshot),) = session.rows(
+        "SELECT pg_backend_pid(), now(), CAST(pg_current_snapshot() AS text)"
+    )
+    lookout = _Lookout(session, pid, began)
     Thread(target=lookout.watch, daemon=True).start()
     session.has_lookout = True
     try:
-        yield
+        yield snapshot
     except TransientError:
         if not lookout.dismiss():
             raise
@@ -60,10 +67,9 @@ def scanning(session: "PostgresSession") -> Iterator[None]:
 class _Lookout:
     """Watches one transaction from a second connection, which a short transaction never needs."""
 
-    def __init__(self, session: "PostgresSession") -> None:
+    def __init__(self, session: "PostgresSession", pid: int, began: datetime) -> None:
         self.patience = session.timeouts.lock
         self._session = session
-        ((pid, began),) = session.rows("SELECT pg_backend_pid(), now()")
         self._binds = {"pid": pid, "began": began, "patience": self.patience}
         self._dismissed, self._looking = Event(), Lock()
         self._ended = False

@@ -1,11 +1,15 @@
 """What, besides its columns and keys, has a say in the rows of a PostgreSQL table."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from airflow_provider_repl.databases.sql.session import Session
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Constraint, Name
 from airflow_provider_repl.model.mapping import TableMapping
+
+if TYPE_CHECKING:
+    from airflow_provider_repl.databases.postgres.catalog import PostgresCatalog
+    from airflow_provider_repl.databases.postgres.session import PostgresSession
 
 _TREE = """
     WITH RECURSIVE tree AS (
@@ -105,19 +109,21 @@ _STORAGE = f"""{_TREE}
     ORDER BY 1"""
 
 
-def constraints(session: Session, table: Name) -> list[Constraint]:
-    return [Constraint(*row) for row in session.rows(_CONSTRAINTS, {"table": session.quote(table)})]
+def constraints(catalog: "PostgresCatalog", table: Name) -> list[Constraint]:
+    return [Constraint(*row) for row in catalog.about(table, _CONSTRAINTS)]
 
 
-def computed(session: Session, table: Name) -> dict[str, str]:
-    return dict(map(tuple, session.rows(_COMPUTED, {"table": session.quote(table)})))
+def computed(catalog: "PostgresCatalog", table: Name) -> dict[str, str]:
+    return dict(map(tuple, catalog.about(table, _COMPUTED)))
 
 
-def on_triggers(session: Session, mapping: TableMapping, as_replica: set[bool]) -> Iterator[Advice]:
+def on_triggers(
+    session: "PostgresSession", mapping: TableMapping, as_replica: set[bool]
+) -> Iterator[Advice]:
     """:param as_replica: whether we write under the replica role; both, if only sometimes"""
     firing = {"A", *("R" if replica else "O" for replica in as_replica)}
     events = _INSERT if mapping.mode.appends else _INSERT | _UPDATE | _DELETE
-    for row in session.rows(_TRIGGERS, {"table": session.quote(mapping.table), "events": events}):
+    for row in session.catalog.about(mapping.table, _TRIGGERS, events=events):
         if row.enabled in firing:
             yield Advice(
                 f"unless it is disabled or has WHEN (session_user <> {row.account}), a trigger of "
@@ -134,19 +140,19 @@ def on_triggers(session: Session, mapping: TableMapping, as_replica: set[bool]) 
             )
 
 
-def on_rules(session: Session, mapping: TableMapping) -> Iterator[Advice]:
+def on_rules(session: "PostgresSession", mapping: TableMapping) -> Iterator[Advice]:
     """MERGE refuses a table with any rule, even a disabled one."""
     table = session.quote(mapping.table)
     effect = (
         "fails every write, as MERGE allows none" if mapping.mode.unique else "rewrites our writes"
     )
-    for (name,) in session.rows(_RULES, {"table": table, "merging": mapping.mode.unique}):
+    for (name,) in session.catalog.about(mapping.table, _RULES, merging=mapping.mode.unique):
         drop = f"DROP RULE {session.quote(name)} ON {table};"
         yield Advice(f"a rule of the target {effect}:", drop, mapping.mode.unique, about=name)
 
 
-def on_storage(session: Session, mapping: TableMapping) -> Iterator[Advice]:
-    for row in session.rows(_STORAGE, {"table": session.quote(mapping.table)}):
+def on_storage(session: "PostgresSession", mapping: TableMapping) -> Iterator[Advice]:
+    for row in session.catalog.about(mapping.table, _STORAGE):
         table, name = row.quoted, row.name
         if row.is_foreign and mapping.mode.unique:
             problem = "every write fails, as MERGE allows no foreign partition:"

@@ -1,8 +1,8 @@
 """Runs real statements only to learn whether the server takes them."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.errors import PermanentError, TransientError
@@ -19,16 +19,11 @@ _REMEDIES = {
 _OTHERWISE = "Have a DBA change the object, setting or event trigger that stands in the way."
 
 
-class _Undo(Exception):
-    """Ends a rehearsal."""
-
-
-@contextmanager
-def rehearsal(session: PostgresSession) -> Iterator[None]:
-    """Undo all that is done inside, and give a refusal its remedy."""
+def rehearse(session: PostgresSession, steps: Callable[[], None]) -> None:
+    """Undo all that the steps do, and give a refusal its remedy."""
     if session.is_standby:
         raise TransientError(f"{session.name} is a standby, which takes no writes.")
-    ((account, read_only),) = session.rows(
+    ((account, read_only),) = session.catalog.once(
         "SELECT quote_ident(current_user), current_setting('transaction_read_only') = 'on'"
     )
     if read_only:
@@ -36,15 +31,23 @@ def rehearsal(session: PostgresSession) -> Iterator[None]:
             f"{session.name} gives this account read-only transactions. "
             f"ALTER ROLE {account} SET default_transaction_read_only = off;"
         )
+    # Deferred, the statements share a round trip, but the step that is refused cannot say why.
+    with suppress(PermanentError):
+        return _undone(session, session.deferring()(steps))
     try:
-        with session.transaction(), suppress(_Undo), session.savepoint():
-            yield
-            raise _Undo
+        return _undone(session, steps)
     except PermanentError as error:
         cause, _, remedy = str(error).partition(". ")
         if not remedy or "`airflow-repl check`" in remedy:
             remedy = _remedy(session, cause, account)
         raise PermanentError(f"{cause.removesuffix('.')}. {remedy}") from None
+
+
+def _undone(session: PostgresSession, steps: Callable[[], None]) -> None:
+    assert not session.connection.in_transaction()
+    with session.transaction():
+        steps()
+        session.execute("ROLLBACK")
 
 
 def _remedy(session: PostgresSession, cause: str, account: str) -> str:

@@ -27,9 +27,7 @@ _CREATE = """
 
 
 def on_table(session: PostgresSession, table: Name, rights: list[str]) -> list[Advice]:
-    (row,) = session.rows(
-        TABLE_RIGHTS, {"schema": table.schema, "name": table.name, "rights": rights}
-    )
+    (row,) = session.catalog.about(table, TABLE_RIGHTS, rights=rights)
     advice = []
     if not row.reaches:
         grant = f"GRANT USAGE ON SCHEMA {session.quote(table.schema)} TO {row.account};"
@@ -46,7 +44,7 @@ def on_table(session: PostgresSession, table: Name, rights: list[str]) -> list[A
 
 
 def on_creating(session: PostgresSession, schema: str) -> list[Advice]:
-    ((account, database, exists, allowed),) = session.rows(_CREATE, {"schema": schema})
+    ((account, database, exists, allowed),) = session.catalog.once(_CREATE, {"schema": schema})
     if allowed:
         return []
     place = f"SCHEMA {session.quote(schema)}" if exists else f"DATABASE {database}"

@@ -1,25 +1,30 @@
 """A psycopg connection that moves rows by COPY."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
+from functools import partial
+from itertools import count
 from types import MappingProxyType
 from typing import Any
 
 import psycopg
-import sqlalchemy as sa
 from psycopg import generators, sql
 
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.catalog import Catalog
+from airflow_provider_repl.databases.postgres import outbox
 from airflow_provider_repl.databases.postgres.catalog import PostgresCatalog
 from airflow_provider_repl.databases.postgres.errors import sort_error
+from airflow_provider_repl.databases.postgres.plural import row_maker
 from airflow_provider_repl.databases.postgres.reader import PostgresReader
 from airflow_provider_repl.databases.postgres.syntax import PostgresSyntax
 from airflow_provider_repl.databases.sql.reader import SqlReader
-from airflow_provider_repl.databases.sql.syntax import Syntax
+from airflow_provider_repl.databases.sql.session import QUERIES_AT_ONCE, Statement, in_lists
+from airflow_provider_repl.databases.sql.syntax import Binds, Syntax
 from airflow_provider_repl.databases.sql.watchdog import WatchedSession
-from airflow_provider_repl.errors import PermanentError, ReplError
+from airflow_provider_repl.errors import LockTimeout, PermanentError, ReplError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.pipeline import Timeouts
 from airflow_provider_repl.rows.batch import RowBatch
@@ -49,6 +54,21 @@ _SEARCH_PATH = """
         JOIN pg_depend ON classid = o.tableoid AND objid = o.oid AND deptype = 'e'
         WHERE oprname = '=' AND NOT pg_operator_is_visible(o.oid))"""
 
+# A pooler makes up the process id that it gives its clients. Behind one, the settings end with this
+# script. The second query needs them, to spell names in our encoding.
+_GREETING = f"""
+    SELECT set_config(name, value, is_pooled)
+    FROM json_each_text(%(settings)s) AS settings(name, value),
+        (SELECT pg_backend_pid() <> %(pid)s) AS server(is_pooled)
+    WHERE NOT (is_pooled AND name = ANY (%(unpooled)s));
+    SELECT pg_backend_pid() <> %(pid)s, pg_is_in_recovery(),
+        current_setting('synchronous_commit') = 'off', coalesce(current_schema(), 'public'),
+        ARRAY(SELECT nspname::text FROM pg_namespace), *
+    FROM ({_SEARCH_PATH}) AS search_path"""
+
+_UNPOOLED = ["temp_buffers"]
+"""Once a process has used them, their size is fixed."""
+
 _SETTINGS = SPELLING | {
     "client_encoding": "UTF8",
     "standard_conforming_strings": "on",
@@ -68,20 +88,6 @@ def milliseconds(duration: timedelta) -> str:
     return str(max(1, round(duration.total_seconds() * 1000)))
 
 
-class _Savepoint:
-    """Ends even when it is rolled back. SQLAlchemy's stays open then, and keeps a lock."""
-
-    def __init__(self, connection: sa.Connection) -> None:
-        self._run = connection.exec_driver_sql
-        self._run("SAVEPOINT repl")
-
-    def commit(self) -> None:
-        self._run("RELEASE repl")
-
-    def rollback(self) -> None:
-        self._run("ROLLBACK TO repl; RELEASE repl")
-
-
 def brief_wait(timeouts: Timeouts) -> str:
     """For a lock that writers queue behind. It ends before the server looks for a deadlock."""
     return milliseconds(min(timeouts.lock, timedelta(milliseconds=500)))
@@ -94,7 +100,7 @@ class PostgresSession(WatchedSession):
     application. So behind one, every transaction makes the settings anew and leaves nothing behind.
     """
 
-    url = "postgresql+psycopg://"
+    url = outbox.URL
     engine_options = MappingProxyType({"use_native_hstore": False})
     driver_error = psycopg.Error
     catalog: PostgresCatalog
@@ -104,9 +110,16 @@ class PostgresSession(WatchedSession):
     is_standby: bool
     has_lookout = False
     """It is inside `giving_way`."""
+    schemas_at_login: frozenset[str]
 
-    def __init__(self, endpoint: Endpoint, timeouts: Timeouts, lock_wait: timedelta) -> None:
-        self._settings: Settings = {**_SETTINGS}
+    def __init__(
+        self, endpoint: Endpoint, timeouts: Timeouts, lock_wait: timedelta, **settings: str
+    ) -> None:
+        self._first_settings = _SETTINGS | settings
+        self._settings: Settings = {}
+        """Those that were made after the first."""
+        self._savepoints = count()
+        self._defers_all = False
         self._endpoint = endpoint
         super().__init__(endpoint, timeouts, lock_wait)
 
@@ -114,23 +127,24 @@ class PostgresSession(WatchedSession):
         return PostgresCatalog(self), PostgresSyntax(self), PostgresReader(self)
 
     def _configure(self) -> None:
+        info = self.driver.info
+        first = self._first_settings | self._timeouts(info.server_version // 10_000)
+        self._pooled_settings = {name: v for name, v in first.items() if name not in _UNPOOLED}
+        binds = {"settings": json.dumps(first), "pid": info.backend_pid, "unpooled": _UNPOOLED}
         with self._watched():
-            pid, version, self.is_standby, commits_lazily = self.driver.execute(
-                "SELECT pg_backend_pid(), current_setting('server_version_num')::integer,"
-                " pg_is_in_recovery(), current_setting('synchronous_commit') = 'off'"
-            ).fetchone()
-            # A pooler makes up the process id that it gives its clients.
-            self.is_pooled = pid != self.driver.info.backend_pid
-            if self.is_pooled:
-                self.driver.prepare_threshold = None
-            self._settings |= self._timeouts(version // 10_000)
-            if commits_lazily:
-                self._settings["synchronous_commit"] = "on"
-            self.driver.execute(self._spelled(self._settings))
-            self.find_operators()
-            self.driver.commit()
+            self._outbox = outbox.Outbox(self.driver)
+            self.is_pooled, self.is_standby, commits_lazily, schema, schemas, path, missing = (
+                self.driver.execute(_GREETING, binds).fetchone()
+            )
+            vars(self.catalog).setdefault("default_schema", schema)
+            self.schemas_at_login = frozenset(schemas)
+            further = self._settings | ({"synchronous_commit": "on"} if commits_lazily else {})
+            further |= {"search_path": path + missing} if missing else {}
+            if further or self.is_pooled:  # a pooler that allows no transaction says so now
+                self.driver.execute(f"BEGIN;{self._spelled(further)};COMMIT")
+        self._settings = further
 
-    def _timeouts(self, major: int) -> Settings:
+    def _timeouts(self, major: int) -> dict[str, str]:
         timeouts = {
             "lock_timeout": milliseconds(self.lock_wait),
             "statement_timeout": milliseconds(self.timeouts.statement),
@@ -151,7 +165,7 @@ class PostgresSession(WatchedSession):
         self.driver.execute(self._spelled(settings))
         self._settings |= settings
 
-    def _spelled(self, settings: Settings) -> str:
+    def _spelled(self, settings: Mapping[str, str | list[str]]) -> str:
         scope = "LOCAL" if self.is_pooled else "SESSION"
         lists = {name: [v] if isinstance(v, str) else v for name, v in settings.items()}
         return ";".join(
@@ -172,13 +186,84 @@ class PostgresSession(WatchedSession):
             if begins and self.is_pooled:
                 # Neither is a query, so the caller can still choose when its snapshot is taken.
                 isolation = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
-                self.execute(f"{isolation};{self._spelled(self._settings)}")
+                settings = self._spelled({**self._pooled_settings, **self._settings})
+                # Not deferred: a script is parsed whole, under the settings from before it.
+                self.execute(f"{isolation};{settings}")
             yield
 
     @contextmanager
-    def savepoint(self) -> Iterator[None]:
-        with self._ending(lambda: _Savepoint(self.connection)):
+    def one_trip(self) -> Iterator[None]:
+        """For a single read. Outside a transaction, it needs neither BEGIN nor COMMIT."""
+        alone = not (self.connection.in_transaction() or self.is_pooled)
+        with self.transaction(), self.errors():
+            if alone:
+                self._outbox.in_transaction = False
             yield
+
+    @contextmanager
+    def savepoint(self, *, well_formed: bool = False) -> Iterator[None]:
+        # A syntax error would fail a whole script, with any savepoint that was sent in it.
+        name = f"repl_{next(self._savepoints)}"
+        with self._ending(partial(outbox.Savepoint, self._outbox, name, at_once=not well_formed)):
+            yield
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        within = self.connection.in_transaction()
+        try:
+            with self.savepoint(well_formed=True) if within else nullcontext():
+                yield
+        except (PermanentError, LockTimeout):
+            if self.connection.invalidated:  # what failed had been deferred, before the savepoint
+                raise
+
+    # Statements
+
+    def defer(self, statement: Statement, binds: Binds | None = None) -> None:
+        with self._outbox.holding() if self.connection.in_transaction() else nullcontext():
+            super().execute(statement, binds)
+
+    @contextmanager
+    def deferring(self) -> Iterator[None]:
+        """Inside, `execute` only defers, and so counts no rows."""
+        self._defers_all = True
+        try:
+            yield
+        finally:
+            self._defers_all = False
+
+    def execute(self, statement: Statement, binds: Binds | list[Binds] | None = None) -> int:
+        if self._defers_all and not isinstance(binds, list):
+            self.defer(statement, binds)
+            return 0
+        return super().execute(statement, binds)
+
+    def rows(self, statement: Statement, binds: Binds | None = None) -> Sequence[Any]:
+        with self.one_trip():
+            return super().rows(statement, binds)
+
+    def rows_of_each(self, queries: Sequence[str], binds: Binds | None = None) -> list[list[Any]]:
+        """Here any statements will do. Values are spelled out in them, so there are no binds."""
+        if len(queries) <= QUERIES_AT_ONCE:
+            with self.one_trip():
+                return self._results(queries)
+        # The server's table of locks is small, and the application needs it too.
+        undo = "ROLLBACK TO repl_reading"
+        script = [each for some in in_lists(queries, QUERIES_AT_ONCE) for each in (*some, undo)]
+        with self.transaction(), self.errors():
+            results = self._results(["SAVEPOINT repl_reading", *script, "RELEASE repl_reading"])
+        return [rows for each, rows in zip(script, results[1:], strict=False) if each is not undo]
+
+    def _results(self, statements: Sequence[str]) -> list[list[Any]]:
+        if not statements:
+            return []
+        results: list[list[Any]] = []
+        with self.driver.cursor() as cursor:
+            self._outbox.send(statements, cursor)
+            while not results or cursor.nextset():
+                names = tuple(column.name for column in cursor.description or ())
+                results.append(list(map(row_maker(names), cursor)) if names else [])
+        return results[-len(statements) :]
 
     def another(self) -> "PostgresSession":
         return PostgresSession(self._endpoint, self.timeouts, self.lock_wait)
@@ -196,7 +281,7 @@ class PostgresSession(WatchedSession):
                 f"a {role} must be PostgreSQL {major} or later."
             )
 
-    def literal(self, value: str) -> str:
+    def literal(self, value: object) -> str:
         return sql.Literal(value).as_string(self.driver)
 
     def copy_in(self, table: Name, columns: str, batches: Sequence[RowBatch]) -> None:

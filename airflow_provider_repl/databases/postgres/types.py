@@ -35,7 +35,7 @@ _TYPES = """
         ) AS fields,
         (SELECT extname FROM pg_depend JOIN pg_extension x ON x.oid = refobjid
          WHERE classid = 'pg_type'::regclass AND objid = t.oid AND deptype = 'e') AS extension
-    FROM unnest(CAST(:oids AS oid[]), CAST(:modifiers AS int[])) AS wanted(oid, modifier)
+    FROM /* wanted */ AS wanted(oid, modifier)
     JOIN pg_type t ON t.oid = wanted.oid LEFT JOIN pg_range r ON r.rngtypid = t.oid"""
 
 
@@ -156,15 +156,28 @@ class Types:
     def get(self, oid: int, modifier: int) -> PostgresType:
         return self.get_all([(oid, modifier)])[0]
 
-    def get_all(self, wanted: Sequence[tuple[int, int]]) -> list[PostgresType]:
-        """Read types by OID and modifier, in one query. Only built-in ones cannot change."""
+    def first_query(self, wanted: str) -> list[str]:
+        """While no type is known, spell what reads those whose OID and modifier a query gives."""
+        distinct = f"(SELECT DISTINCT * FROM ({wanted}) AS wanted)"
+        return [] if self._built_in else [_TYPES.replace("/* wanted */", distinct)]
+
+    def get_all(
+        self, wanted: Sequence[tuple[int, int]], rows: Sequence[Any] = ()
+    ) -> list[PostgresType]:
+        """Read types by OID and modifier, in one query. Only built-in ones cannot change.
+
+        :param rows: of `first_query`
+        """
         known = dict(self._built_in)
-        if unknown := set(wanted) - known.keys():
+        if unknown := set(wanted) - known.keys() - {(row.oid, row.modifier) for row in rows}:
             oids, modifiers = map(list, zip(*unknown, strict=True))
-            for row in self._session.rows(_TYPES, {"oids": oids, "modifiers": modifiers}):
-                known[row.oid, row.modifier] = type_ = self._priced(self._described(row))
-                if row.oid < _FIRST_USER_OID:
-                    self._built_in[row.oid, row.modifier] = type_
+            listed = "unnest(CAST(:oids AS oid[]), CAST(:modifiers AS int[]))"
+            query = _TYPES.replace("/* wanted */", listed)
+            rows = [*rows, *self._session.rows(query, {"oids": oids, "modifiers": modifiers})]
+        for row in sorted(rows, key=lambda row: row.oid):  # a type's parts are older than it
+            known[row.oid, row.modifier] = type_ = self._priced(self._described(row))
+            if row.oid < _FIRST_USER_OID:
+                self._built_in[row.oid, row.modifier] = type_
         return [known[each] for each in wanted]
 
     def _priced(self, type_: PostgresType) -> PostgresType:

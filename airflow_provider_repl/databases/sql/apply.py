@@ -177,7 +177,7 @@ class _Applier:
             return self.session.execute(str(writer.removal(sql)), sql.binds)
 
         try:
-            with self.session.savepoint():
+            with self.session.savepoint(well_formed=True):
                 work.removed += remove(work.stage)
         except BadRow as error:
             if work.stage.complete:
@@ -200,7 +200,7 @@ class _Applier:
 
     def _try_writing(self, work: Work) -> bool:
         try:
-            with self.session.savepoint():
+            with self.session.savepoint(well_formed=True):
                 work.written += self.target.write(work.stage)
         except BadRow:
             return False

@@ -108,11 +108,16 @@ class SqlReader(Reader):
         binds: Binds = {}
         return bool(self.session.rows(self.any_row(table, conditions, binds), binds))
 
+    def have_rows(self, tables: Sequence[tuple[Name, Sequence[Condition]]]) -> list[bool]:
+        binds: Binds = {}
+        queries = [self.any_row(table, conditions, binds) for table, conditions in tables]
+        return list(map(bool, self.session.rows_of_each(queries, binds)))
+
     def any_row(self, table: Name, conditions: Sequence[Condition], binds: Binds) -> str:
         """Spell a query that gives one row if any meets the conditions."""
         syntax = self.session.syntax
         where = f"{syntax.where(conditions, binds)} {self._quickest_order(table, conditions)}"
-        return f"SELECT 1 FROM {self.rows_in(table)} WHERE {where} {syntax.one_row()}"
+        return f"SELECT 1 AS present FROM {self.rows_in(table)} WHERE {where} {syntax.one_row()}"
 
     def _quickest_order(self, table: Name, conditions: Sequence[Condition]) -> str:
         return ""

@@ -1,11 +1,12 @@
 """The source's list of captured tables. Triggers never touch it."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from secrets import token_hex
 
 import sqlalchemy as sa
 
-from airflow_provider_repl.databases.sql.session import Session
+from airflow_provider_repl.databases.sql.session import Session, in_lists
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.extract import Extract
@@ -38,13 +39,13 @@ class Registry:
             sa.Column("paused", sa.String(250)),
         )
 
-    def captures(self) -> dict[str, Capture]:
-        """Return this pipeline's captures by id."""
+    def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:
+        """Return these of the pipeline's captures, or all, by id."""
         if not self._session.catalog.exists(self.name):
             return {}
-        rows = self._session.rows(
-            self.table.select().where(self.table.c.pipeline == self._pipeline)
-        )
+        ours = self.table.select().where(self.table.c.pipeline == self._pipeline)
+        some = (ours.where(self.table.c.id.in_(each)) for each in in_lists(ids or ()))
+        rows = [r for query in ([ours] if ids is None else some) for r in self._session.rows(query)]
         captures = {row.id: Capture(*row) for row in rows}
         for capture in captures.values():
             refuse_newer(capture.format_version, f"The capture of {capture.table}")
@@ -65,8 +66,21 @@ class Registry:
 
     def swap_token(self, capture: Capture, token: str) -> bool:
         """Replace the token, unless it has changed since `capture` was read."""
-        unchanged = self._update(capture).where(self.table.c.token == capture.token)
-        return self._session.execute(unchanged.values(token=token)) == 1
+        return self._session.execute(self._swap(capture, token)) == 1
+
+    def swap_tokens(self, captures: Sequence[Capture], token: str) -> set[str]:
+        """Do so for many, in one transaction and with a new token. Return the ids that took it."""
+        for capture in captures:
+            self._session.defer(self._swap(capture, token))
+        swapped = sa.select(self.table.c.id).where(self.table.c.token == token)
+        return {
+            row.id
+            for ids in in_lists(capture.id for capture in captures)
+            for row in self._session.rows(swapped.where(self.table.c.id.in_(ids)))
+        }
+
+    def _swap(self, capture: Capture, token: str) -> sa.Update:
+        return self._update(capture).where(self.table.c.token == capture.token).values(token=token)
 
     def _update(self, capture: Capture) -> sa.Update:
         return self.table.update().where(self.table.c.id == capture.id)

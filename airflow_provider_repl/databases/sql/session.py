@@ -2,8 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import wraps
 from inspect import GEN_SUSPENDED, getgeneratorstate
@@ -16,7 +16,7 @@ from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.databases.sql.reader import SqlReader
 from airflow_provider_repl.databases.sql.syntax import Binds, Syntax
-from airflow_provider_repl.errors import BadRow, ReplError
+from airflow_provider_repl.errors import BadRow, LockTimeout, PermanentError, ReplError
 from airflow_provider_repl.model.catalog import Column, Name
 from airflow_provider_repl.pipeline import Timeouts
 from airflow_provider_repl.rows.batch import RowBatch
@@ -26,7 +26,16 @@ Stream = Generator[RowBatch, None, None]
 P = ParamSpec("P")
 R = TypeVar("R", bound=SqlReader)
 
-_QUOTED = re.compile(r"""--[^\n]*|"[^"]*"|'[^']*'|`[^`]*`""")
+T = TypeVar("T")
+
+QUERIES_AT_ONCE = 200
+QUOTED = re.compile(r"""--[^\n]*|"[^"]*"|'[^']*'|`[^`]*`""")
+
+
+def in_lists(items: Iterable[T], size: int = 1000) -> list[list[T]]:
+    """Cut items into lists that suit any database's IN. Oracle takes 1,000."""
+    every = list(items)
+    return [every[start : start + size] for start in range(0, len(every), size)]
 
 
 def streaming(
@@ -58,6 +67,7 @@ class Session(ABC):
         self.driver: Any = None
         self.catalog, self.syntax, self.reader = self._parts()
         self.streams: WeakSet[Stream] = WeakSet()
+        self._deferred: dict[Statement, list[Binds]] = {}
 
         def connect() -> Any:
             self.driver = endpoint.connect()
@@ -135,8 +145,17 @@ class Session(ABC):
                 stream.close()
 
     @contextmanager
-    def savepoint(self) -> Iterator[None]:
+    def savepoint(self, *, well_formed: bool = False) -> Iterator[None]:
+        """:param well_formed: nothing inside has a syntax error, which can save a round trip"""
+        self._catch_up()
         with self._ending(self.connection.begin_nested):
+            yield
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Suppress a refusal of the reads inside, and leave any transaction as good as before."""
+        self._catch_up()
+        with suppress(PermanentError, LockTimeout):
             yield
 
     @contextmanager
@@ -145,7 +164,9 @@ class Session(ABC):
             transaction = begin()
         try:
             yield
+            self._catch_up()
         except BaseException as cause:
+            self._deferred.clear()
             try:
                 with self.errors():
                     transaction.rollback()
@@ -166,9 +187,36 @@ class Session(ABC):
         with self.transaction(), self.errors():
             return self.result(statement, binds).rowcount
 
+    def defer(self, statement: Statement, binds: Binds | None = None) -> None:
+        """Run a statement before any other in this transaction, which then has its error too.
+
+        One that is deferred for many binds is run for all of them where it first stood.
+        """
+        if self.connection.in_transaction() and binds:
+            self._deferred.setdefault(statement, []).append(binds)
+        else:
+            self.execute(statement, binds)
+
+    def _catch_up(self) -> None:
+        deferred, self._deferred = self._deferred, {}
+        for statement, binds in deferred.items():
+            self.execute(statement, binds)
+
     def rows(self, statement: Statement, binds: Binds | None = None) -> Sequence[Any]:
         with self.transaction(), self.errors():
             return self.result(statement, binds).all()
+
+    def rows_of_each(self, queries: Sequence[str], binds: Binds | None = None) -> list[list[Any]]:
+        """Run many queries whose columns are named and typed alike, in few round trips."""
+        if len(queries) == 1:
+            return [list(self.rows(queries[0], binds))]
+        found: list[list[Any]] = [[] for _ in queries]
+        for some in in_lists(enumerate(queries), QUERIES_AT_ONCE):
+            union = " UNION ALL ".join(f"SELECT q.*, {n} AS place FROM ({q}) q" for n, q in some)
+            named = set(re.findall(r":(\w+)", union))
+            for row in self.rows(union, {k: v for k, v in (binds or {}).items() if k in named}):
+                found[int(row.place)].append(row)
+        return found
 
     def scalar(self, statement: Statement, binds: Binds | None = None) -> Any:
         rows = self.rows(statement, binds)
@@ -181,13 +229,14 @@ class Session(ABC):
     def result(
         self, statement: Statement, binds: Binds | list[Binds] | None
     ) -> sa.CursorResult[Any]:
+        self._catch_up()
         if not isinstance(statement, str):
             return self.connection.execute(statement, binds)
         if not binds:
             options = {"no_parameters": True}
             return self.connection.exec_driver_sql(statement, execution_options=options)
         # SQLAlchemy would take a colon inside a name or a literal for a bind.
-        escaped = _QUOTED.sub(lambda quoted: quoted[0].replace(":", "\\:"), statement)
+        escaped = QUOTED.sub(lambda quoted: quoted[0].replace(":", "\\:"), statement)
         return self.connection.execute(sa.text(escaped), binds)
 
     # Names

@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from typing import ClassVar
 
@@ -33,8 +33,8 @@ class SqlSource(SqlDatabase, Source):
         self.log_schema = self.catalog.find_schema(log_schema) if log_schema else self.schema
         self.registry = Registry(session, self.log_schema, pipeline.name)
 
-    def captures(self) -> dict[str, Capture]:
-        return self.registry.captures()
+    def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:
+        return self.registry.captures(ids)
 
     def object_name(self, capture_id: str, suffix: str) -> Name:
         """Name one of a capture's objects: at most 30 bytes, given a suffix of three."""
@@ -64,8 +64,10 @@ class SqlChangeLog(SourcePart, ChangeLog):
     def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
         keep_log, acknowledged = self.source.pipeline.keep_log, []
         with self.session.transaction():
+            captures = [receipts[capture_id].capture for capture_id in sorted(receipts)]
+            swapped = self.source.registry.swap_tokens(captures, token)
             for capture_id, receipt in sorted(receipts.items()):
-                if self.source.registry.swap_token(receipt.capture, token):
+                if capture_id in swapped:
                     self._remove(receipt, keep=bool(keep_log or receipt.resync))
                     if not receipt.resync:
                         self._purge(receipt.capture, now() - receipt.keep_since)
@@ -89,15 +91,23 @@ class SqlInstaller(SourcePart, Installer):
         return self._try(registry, "SELECT, INSERT, UPDATE, DELETE", "SELECT 1 FROM {}")
 
     def advise_on_acknowledging(self, capture: Capture) -> list[Advice]:
-        tries = [
-            (self.source.registry.name, "UPDATE (token, paused)", "UPDATE {} SET token = NULL")
-        ]
-        tries += [
-            (self.source.object_name(capture.id, suffix), "SELECT, INSERT, DELETE", statement)
+        registry = (
+            self.source.registry.name,
+            "UPDATE (token, paused)",
+            "UPDATE {} SET token = NULL",
+        )
+        on_registry = self.session.catalog.look.once(registry, lambda: self._try(*registry))
+        return list(dict.fromkeys(filter(None, [on_registry, *self._advise_on_logs(capture)])))
+
+    def _advise_on_logs(self, capture: Capture) -> list[Advice | None]:
+        return [self._try(table, "SELECT, INSERT, DELETE", s) for table, s in self._tries(capture)]
+
+    def _tries(self, capture: Capture) -> list[tuple[Name, str]]:
+        return [
+            (self.source.object_name(capture.id, suffix), statement)
             for suffix in self.log_suffixes
             for statement in ("DELETE FROM {}", "INSERT INTO {} SELECT * FROM {}")
         ]
-        return list(dict.fromkeys(filter(None, (self._try(*each) for each in tries))))
 
     def _try(self, table: Name, rights: str, statement: str) -> Advice | None:
         """Run a statement on no row at all."""
@@ -119,7 +129,7 @@ class SqlInstaller(SourcePart, Installer):
         return capture.definition == self.definition(extract)
 
     def refuse_mending(self, extract: Extract) -> None:
-        if extract.id in self.source.captures() and not self.may_mend(extract):
+        if self.source.capture(extract.id) and not self.may_mend(extract):
             raise PermanentError(f"{extract.table}: {NEEDS_OWNER}. Then start a resync.")
 
 

@@ -1,7 +1,8 @@
 """The state tables on the target. Times are stored in UTC."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from airflow_provider_repl.databases.sql.session import Session
+from airflow_provider_repl.databases.sql.session import Session, in_lists
 from airflow_provider_repl.databases.store import Store
 from airflow_provider_repl.errors import BadRow, Busy, PermanentError
 from airflow_provider_repl.model.catalog import Name
@@ -129,6 +130,16 @@ class SqlStore(Store):
         )
         self._present = False
 
+        # These are deferred for one table after another, and then run for all at once.
+        bind, runs = sa.bindparam, self._runs.c
+        update = self._tables.update().where(self._tables.c.table_id == bind("id"))
+        self._locking = update.values(token=bind("new_token"))
+        self._saving = update.values(format_version=FORMAT, state=bind("new_state"))
+        self._recording = self._runs.insert()
+        self._pruning = self._runs.delete().where(
+            runs.table_id == bind("id"), runs.action == bind("kind"), runs.started_at < bind("old")
+        )
+
     @property
     def names(self) -> list[Name]:
         tables = self.metadata.tables.values()
@@ -149,29 +160,40 @@ class SqlStore(Store):
             Name(self._schema, self._session.catalog.fold(table.name))
         )
 
+    def _rows_of(self, ids: Collection[str], table: sa.Table, *order: str) -> Iterator[Any]:
+        for some in in_lists(ids):
+            query = table.select().where(table.c.table_id.in_(some))
+            yield from self._session.rows(query.order_by(*(table.c[name] for name in order)))
+
     # States
 
     def states(self, ids: Collection[str] | None = None) -> dict[str, State]:
         if not self.exists():
             return {}
-        tables = self._tables
-        query = sa.select(tables.c.table_id, tables.c.format_version, tables.c.state)
-        # Oracle takes 1,000 items in a list.
-        few = ids is not None and len(ids) <= 500
+        if ids is None:
+            return self._states(self._session.rows(self._tables.select()))
+        return self._states(self._rows_of(ids, self._tables))
+
+    def states_naming(self, name: str) -> dict[str, State]:
+        if not self.exists():
+            return {}
+        # Wildcards stand for whatever JSON or LIKE might escape.
+        pattern = re.sub(r"[^\w.]+", "%", name, flags=re.ASCII)
+        query = self._tables.select().where(self._tables.c.state.like(f'%"{pattern}"%'))
+        return self._states(self._session.rows(query))
+
+    def _states(self, rows: Iterable[Any]) -> dict[str, State]:
         states = {}
-        for table_id, version, state in self._session.rows(
-            query.where(tables.c.table_id.in_(list(ids or ()))) if few else query
-        ):
-            if ids is None or table_id in ids:
-                refuse_newer(version, f"The state in {self._schema}.repl_tables")
-                states[table_id] = read_state(state, version)
+        for row in rows:
+            refuse_newer(row.format_version, f"The state in {self._schema}.repl_tables")
+            states[row.table_id] = read_state(row.state, row.format_version)
         return states
 
     def lock(self, ids: Collection[str], token: str) -> dict[str, State]:
         """Take these tables until the transaction ends, and return the states of those known."""
         if self.exists():
             for table_id in sorted(ids):
-                self._session.execute(self._update(table_id).values(token=token))
+                self._session.defer(self._locking, {"id": table_id, "new_token": token})
         return self.states(ids)
 
     def add(self, state: State) -> None:
@@ -185,8 +207,7 @@ class SqlStore(Store):
             raise Busy(f"{state.label}: another worker has just begun this. Try again.") from None
 
     def save(self, state: State) -> None:
-        row = {"format_version": FORMAT, "state": state.model_dump_json()}
-        self._session.execute(self._update(state.id).values(**row))
+        self._session.defer(self._saving, {"id": state.id, "new_state": state.model_dump_json()})
 
     def refuse_read_only(self) -> None:
         with suppress(PermanentError):  # an account that only reads cannot tell
@@ -196,14 +217,18 @@ class SqlStore(Store):
         for table in (self._tables, self._chunks, self._quarantine):
             self._session.execute(table.delete().where(table.c.table_id == table_id))
 
-    def _update(self, table_id: str) -> sa.Update:
-        return self._tables.update().where(self._tables.c.table_id == table_id)
-
     # Chunks
 
     def chunks(self, table_id: str, resync: str, number: int | None = None) -> list[Chunk]:
         query = self._chunks.select().where(self._chunk(table_id, resync, number))
-        return [*map(_read_chunk, self._session.rows(query.order_by(self._chunks.c.chunk)))]
+        return list(map(_read_chunk, self._session.rows(query.order_by(self._chunks.c.chunk))))
+
+    def chunks_of(self, resyncs: Mapping[str, str]) -> dict[str, list[Chunk]]:
+        found: dict[str, list[Chunk]] = {table_id: [] for table_id in resyncs}
+        for row in self._rows_of(resyncs, self._chunks, "chunk"):
+            if row.resync == resyncs[row.table_id]:
+                found[row.table_id].append(_read_chunk(row))
+        return found
 
     def add_chunks(self, table_id: str, resync: str, chunks: Iterable[Chunk]) -> None:
         shared = {"table_id": table_id, "resync": resync, "touched_at": now()}
@@ -237,11 +262,10 @@ class SqlStore(Store):
     # Runs
 
     def add_run(self, run: Run, *, prune_before: datetime) -> None:
-        runs = self._runs
         row = asdict(run) | {"error": run.error and run.error[:_MESSAGE_LENGTH]}
-        self._session.execute(runs.insert().values(run_id=token_hex(8), **row))
-        ours = (runs.c.table_id == run.table_id) & (runs.c.action == run.action)
-        self._session.execute(runs.delete().where(ours, runs.c.started_at < prune_before))
+        self._session.defer(self._recording, row | {"run_id": token_hex(8)})
+        expired = {"id": run.table_id, "kind": run.action, "old": prune_before}
+        self._session.defer(self._pruning, expired)
 
     def prune_forgotten_runs(self, pipeline: str, before: datetime) -> None:
         runs = self._runs.c
@@ -299,6 +323,12 @@ class SqlStore(Store):
             query = query.where(self._quarantine.c.resync == resync)
         rows = self._session.rows(query.order_by(self._quarantine.c.rejected_at))
         return [_rejection(row) for row in rows]
+
+    def rejections_of(self, ids: Collection[str]) -> dict[str, list[Rejection]]:
+        found: dict[str, list[Rejection]] = {table_id: [] for table_id in ids}
+        for row in self._rows_of(ids, self._quarantine, "rejected_at"):
+            found[row.table_id].append(_rejection(row))
+        return found
 
     def quarantine(self, table_id: str, rows: Sequence[Rejection], resync: str | None) -> None:
         self.release(table_id, [row.key_digest for row in rows])

@@ -3,6 +3,7 @@
 Each refusal is found by asking the code that would refuse, so that install cannot disagree.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,9 +11,9 @@ from functools import cached_property, partial
 
 from airflow_provider_repl.errors import PermanentError, PipelineError, TransientError
 from airflow_provider_repl.model.advice import Advice
+from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import ForeignKey, Name
 from airflow_provider_repl.model.extract import Extract, Keying
-from airflow_provider_repl.model.state import State
 from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.replication.archive import check_archive
 from airflow_provider_repl.replication.archive.route import archive_id
@@ -30,6 +31,7 @@ from airflow_provider_repl.replication.table.health import Health
 from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.rehearsal import rehearse_source, rehearse_target
+from airflow_provider_repl.replication.table.roster import Roster
 
 __all__ = ["Finding", "Severity", "check", "conclusion"]
 
@@ -53,7 +55,9 @@ def check(link: Link, tables: Sequence[Table], *, scan: bool = False) -> list[Fi
     """
     if refused := _check_connections(link):
         return refused
-    return merged(_Checker(link, scan).check(tables))
+    every = [*link.pipeline.tables, *link.pipeline.archive]
+    with link.names.settled(every), link.looking_at_source(tables), link.looking_at_target(tables):
+        return merged(_Checker(link, scan).check(tables))
 
 
 def _check_connections(link: Link) -> list[Finding]:
@@ -76,7 +80,7 @@ class _Checker:
         self.scan = scan
         self.no_registry = link.source.installer.advise_on_registry()
         """Why we cannot tell which tables are captured."""
-        self.states: dict[str, State] = {}
+        self.states = Roster()
         """As the target has them, and as installing the tables checked so far would add them."""
         self.bare: list[str] = []
         """Tables to be created without the indexes that they have on the source."""
@@ -85,12 +89,26 @@ class _Checker:
             with suppress(PermanentError):  # reported when that table is checked
                 self.written[link.names.on_target(table)] = table
         self.names = {table.label: name for name, table in self.written.items()}
-        self.units = {t.label: unit for unit in link.pipeline.units().values() for t in unit}
+        self.units: dict[str, list[Name]] = {}
+        """The target's tables that are written along with each, itself included."""
+        for unit in link.pipeline.units().values():
+            names = list({self.names[t.label] for t in unit if t.label in self.names})
+            self.units |= {table.label: names for table in unit if table.label in self.names}
 
     @cached_property
-    def foreign_keys(self) -> list[ForeignKey]:
-        catalog = self.link.target.catalog
-        return catalog.foreign_keys([name for name in self.written if catalog.exists(name)])
+    def captures(self) -> dict[str, Capture]:
+        return self.link.source.captures()
+
+    @cached_property
+    def foreign_keys(self) -> dict[Name, list[ForeignKey]]:
+        """Those from and to each table that the pipeline writes."""
+        catalog, keys = self.link.target.catalog, defaultdict(list)
+        with catalog.looking_at(self.written):
+            present = [name for name in self.written if catalog.exists(name)]
+        for key in catalog.foreign_keys(present):
+            for end in {key.child, key.parent}:
+                keys[end].append(key)
+        return keys
 
     def check(self, tables: Sequence[Table]) -> Iterator[Finding]:
         sound = []
@@ -101,7 +119,7 @@ class _Checker:
         for advice in filter(None, [self.no_registry, *refusals]):
             yield Finding(Severity.ERROR, None, advice.problem, advice.remedy)
         try:
-            self.states = target.store.states()
+            self.states = Roster(target.store.states().values())
         except PermanentError as error:
             if not refusals:
                 yield Finding.of(error, None)
@@ -158,8 +176,7 @@ class _Checker:
         if not forecast.exists:
             return [], set()
         link, label, name = self.link, forecast.table.label, forecast.mapping.table
-        others = (self.names.get(table.label) for table in self.units.get(label, ()))
-        unit = list({name, *filter(None, others)})
+        unit = self.units[label] if self.names.get(label) == name else [name]
         try:
             constraints = link.target.catalog.constraints(name)
             findings = list(check_interference(link, forecast, constraints, unit))
@@ -172,7 +189,7 @@ class _Checker:
     def _check_replica(self, table: Table) -> Iterator[Finding]:
         link, preparation = self.link, Preparation.of(self.link, table)
         extract, destination = preparation.extract, Destination.of(link, table)
-        capture = None if self.no_registry else preparation.capture()
+        capture = None if self.no_registry else self.captures.get(extract.id)
         on_source = link.source.installer.advise(extract, capture)
         on_source += link.source.installer.advise_on_acknowledging(capture) if capture else []
         on_target = link.target.advise(destination.name)
@@ -181,7 +198,7 @@ class _Checker:
 
         state = self.states.get(extract.id)
         if state is None or state.target != destination.name:
-            state = self.states[extract.id] = preparation.new_state(destination)
+            state = self.states.add(preparation.new_state(destination))
         loaded = bool(state.known)
         # An account that may not install can still look at the rows before the DBA does.
         readable = not any(advice.blocking for advice in on_source) or _can_read(link, extract)
@@ -194,7 +211,7 @@ class _Checker:
                     table.label, extract.table, extract.key, extract.conditions
                 )
 
-        preparation.refuse_destination(destination, self.states.values())
+        preparation.refuse_destination(destination, self.states.writing(destination.name))
         preparation.refuse_other_mode(state)
         forecast = Forecast.of(preparation, destination, state)
         yield from check_columns(forecast)

@@ -16,17 +16,17 @@ def check_constraints(
     link: Link,
     forecast: Forecast,
     written: Mapping[Name, Table],
-    all_keys: Sequence[ForeignKey],
+    all_keys: Mapping[Name, Sequence[ForeignKey]],
     compared: Collection[str],
 ) -> Iterator[Finding]:
     """Check the keys of one table.
 
     :param written: every table of the target that the pipeline writes
-    :param all_keys: the foreign keys from and to those tables
+    :param all_keys: the foreign keys from and to each of those
     :param compared: the indexes whose counterparts are sought by their definitions instead
     """
     target, name = link.target, forecast.mapping.table
-    keys = [key for key in all_keys if name in (key.child, key.parent)]
+    keys = all_keys.get(name, [])
     if keys and target.can_suspend_foreign_keys([name]):
         keys = []
     for index in forecast.mapping.other_uniques:
@@ -94,7 +94,7 @@ def _check_child(
     table: Table,
     key: ForeignKey,
     written: Mapping[Name, Table],
-    all_keys: Sequence[ForeignKey],
+    all_keys: Mapping[Name, Sequence[ForeignKey]],
 ) -> Iterator[Finding]:
     parent, it = written.get(key.parent), f"foreign key {key.name}"
     if parent is None:
@@ -118,7 +118,10 @@ def _check_child(
 
 
 def _in_ring(
-    link: Link, key: ForeignKey, written: Collection[Name], all_keys: Sequence[ForeignKey]
+    link: Link,
+    key: ForeignKey,
+    written: Collection[Name],
+    all_keys: Mapping[Name, Sequence[ForeignKey]],
 ) -> bool:
     """Whether it closes a ring in which no key can be deferred, lifted, or be NULL for a while."""
 
@@ -127,7 +130,14 @@ def _in_ring(
         nullable = any(column.nullable for column in columns if column.name in each.columns)
         return not nullable and not link.target.may_lift(each)
 
-    ours = [each for each in all_keys if each.parent in written]
+    ours, reached = [], {key.child}
+    children = [key.child]
+    for child in children:  # only keys that lead on from this one can be in its ring
+        for each in all_keys.get(child, []):
+            if each.child == child and each.parent in written:
+                ours.append(each)
+                children += {each.parent} - reached
+                reached.add(each.parent)
     if not (closes_ring(key, ours) and is_rigid(key)):
         return False
     return closes_ring(key, [each for each in ours if closes_ring(each, ours) and is_rigid(each)])

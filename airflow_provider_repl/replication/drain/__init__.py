@@ -8,9 +8,18 @@ themselves instead. Each has a key of its own on the target, so that it is added
 `_drain_once` holds the protocol, for every database. docs/adding-a-database.md explains its words.
 """
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from airflow_provider_repl.errors import BadRow, TransientError, WouldCascade
+from airflow_provider_repl.errors import (
+    BadRow,
+    Busy,
+    LockTimeout,
+    ReplError,
+    TransientError,
+    WouldCascade,
+)
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain.admission import (
     FeedFor,
@@ -19,9 +28,12 @@ from airflow_provider_repl.replication.drain.admission import (
     refuse_obstacles,
 )
 from airflow_provider_repl.replication.drain.feed import Delivery, Feed
+from airflow_provider_repl.replication.drain.idle import admit_idle, likely_idle
 from airflow_provider_repl.replication.drain.relatives import is_newly_tied, with_relatives
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import ddl, runs, tokens
+
+logger = logging.getLogger(__name__)
 
 
 def drain(link: Link, tables: Sequence[Table]) -> list[Delivery]:
@@ -29,12 +41,46 @@ def drain(link: Link, tables: Sequence[Table]) -> list[Delivery]:
 
     :raises NeedsResync: on a gap. Nothing of that group has been delivered.
     """
+    idle = {delivery.table: delivery for delivery in drain_idle(link, tables)}
     deliveries: list[Delivery] = []
+    drained: set[Table] = set()
     for unit in link.pipeline.units(tables).values():
-        if not {delivery.table for delivery in deliveries} >= set(unit):
+        if drained.issuperset(unit):  # foreign keys have tied it to an earlier one
+            continue
+        if unit[0] in idle:
+            more = [idle[table] for table in unit]
+        else:
             with runs.failures_recorded(link, unit, "drain"):
-                deliveries += deliver(link, unit, Feed)
+                more = deliver(link, unit, Feed)
+        deliveries += (each for each in more if each.changes or each.table not in drained)
+        drained.update(delivery.table for delivery in more)
     return deliveries
+
+
+def drain_idle(link: Link, tables: Sequence[Table]) -> list[Delivery]:
+    """Give one shared drain to those of several units that have nothing to write.
+
+    It is a whole drain, so it misses nothing. Any unit that it leaves out needs one of its own,
+    which also tells what is wrong, if anything is.
+    """
+    units, batches, deliveries = link.pipeline.units(tables).values(), [], []
+    if len(units) > 1:
+        with _or_apart(link):
+            batches = likely_idle(link, units)
+    for batch in batches:
+        with _or_apart(link), link.names.settled(batch):
+            deliveries += _drain_once(link, batch, Feed, only_idle=True)
+    return deliveries
+
+
+@contextmanager
+def _or_apart(link: Link) -> Iterator[None]:
+    try:
+        yield
+    except ReplError as error:
+        if isinstance(error, TransientError) and not isinstance(error, Busy | LockTimeout):
+            link.close()  # either session may be the broken one
+        logger.info("The idle tables are drained one by one: %s", error)
 
 
 def deliver(link: Link, unit: Sequence[Table], feed_for: FeedFor) -> list[Delivery]:
@@ -44,20 +90,23 @@ def deliver(link: Link, unit: Sequence[Table], feed_for: FeedFor) -> list[Delive
     outside it, as DDL can commit. The state records them only afterwards, so after a crash the next
     drain comes here again, and adds what is still missing.
     """
-    for _ in range(3):
-        tables = with_relatives(link, unit)
-        try:
-            return _drain_once(link, tables, feed_for)
-        except OutOfShape as found:
-            for replica in found.replicas:
-                ddl.reshape(replica)
-        except (BadRow, WouldCascade):
-            if not is_newly_tied(link, tables):
-                raise
+    with link.names.settled(unit):
+        for _ in range(3):
+            tables = with_relatives(link, unit)
+            try:
+                return _drain_once(link, tables, feed_for)
+            except OutOfShape as found:
+                for replica in found.replicas:
+                    ddl.reshape(replica)
+            except (BadRow, WouldCascade):
+                if not is_newly_tied(link, tables):
+                    raise
     raise TransientError("The tables' columns keep changing. Try again when that has ended.")
 
 
-def _drain_once(link: Link, tables: Sequence[Table], feed_for: FeedFor) -> list[Delivery]:
+def _drain_once(
+    link: Link, tables: Sequence[Table], feed_for: FeedFor, *, only_idle: bool = False
+) -> list[Delivery]:
     log, token = link.source.log, tokens.new_token()
     ids = {table: link.names.table_id(table) for table in tables}
 
@@ -71,11 +120,14 @@ def _drain_once(link: Link, tables: Sequence[Table], feed_for: FeedFor) -> list[
         # 2. Only then open one snapshot on the source. It is newer than anything that an earlier
         #    drain wrote, and shows whole transactions. It only reads, so a crash leaves nothing.
         names = [link.names.on_source(feed.table) for feed in feeds]
-        with transaction.kept_alive(), log.snapshot(names):
+        with transaction.kept_alive(), log.snapshot(names), link.source.catalog.looking_at(names):
             # 3. Refuse to go on if the log cannot tell the whole story: after a TRUNCATE, say, or
             #    if another target has drained it. `diagnose` judges that, in this same snapshot.
             #    It only reads, too.
-            refuse_obstacles(link, feeds)
+            if only_idle:
+                feeds = admit_idle(link, feeds)
+            else:
+                refuse_obstacles(link, feeds)
 
             # 4. Stream each logged key, with its current row or marked as gone. `write` only adds
             #    to a file on the worker, so a slow target holds no lock on the source. The thread

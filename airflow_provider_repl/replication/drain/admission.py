@@ -26,11 +26,8 @@ def open_feeds(link: Link, states: Mapping[Table, State | None], feed_for: FeedF
     """A table that was never loaded holds up no other, so it is left out if any is loaded."""
     for state in states.values():
         refuse_closed(state)
-    feeds = [
-        feed_for(link, table, TargetSide.read(link, table, state))
-        for table, state in states.items()
-        if state and (state.phase is not Phase.LOADING or state.resync)
-    ]
+    begun = {t: s for t, s in states.items() if s and (s.phase is not Phase.LOADING or s.resync)}
+    feeds = [feed_for(link, t, side) for t, side in TargetSide.read_all(link, begun).items()]
     if not feeds:
         raise not_installed(*states)
     return [feed for feed in feeds if feed.is_loaded] or feeds
@@ -41,7 +38,7 @@ def refuse_obstacles(link: Link, feeds: Sequence[Feed]) -> None:
 
     What needs a person comes first, then what needs a resync, then what only needs patience.
     """
-    captures = link.source.captures()
+    captures = link.source.captures([feed.state.id for feed in feeds])
     found = [feed.diagnose(captures.get(feed.state.id)) for feed in feeds]
     errors = [each.obstacle.error for each in found if each.obstacle and each.obstacle.error]
     for error in errors:

@@ -67,7 +67,7 @@ class Feed:
         self.started_at = now()
         self.is_loaded = self.state.phase is not Phase.LOADING
         self.ends_resync = bool(target.progressed_at and now() - target.progressed_at > ABANDONED)
-        held = {each.key_digest: each for each in link.target.store.rejections(self.state.id)}
+        held = {each.key_digest: each for each in target.quarantined}
         self.quarantine = Quarantine(self.state.id, table.label, held)
 
     def diagnose(self, capture: Capture | None) -> Diagnosis:

@@ -1,10 +1,12 @@
 """Which tables must drain together, beyond the groups that the pipeline names."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
+from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.table.runs import state_by_label
+from airflow_provider_repl.replication.table.runs import labelled_states
 
 
 def with_relatives(link: Link, unit: Sequence[Table]) -> list[Table]:
@@ -19,21 +21,25 @@ def with_relatives(link: Link, unit: Sequence[Table]) -> list[Table]:
     keys = target.catalog.foreign_keys(names)
     if not keys or target.can_suspend_foreign_keys(names):
         return tables
-    states, captures = target.store.states(), link.source.captures()
-    candidates = {
-        table: state.target
-        for table in pipeline.tables
-        if (state := state_by_label(link, states, table)) and state.id in captures
-    }
+    states, captures = labelled_states(link, pipeline.tables), link.source.captures()
+    candidates = {table: state.target for table, state in states.items() if state.id in captures}
     # Asked of all at once, so that each end of a key is named as the pipeline names it.
     keys = target.catalog.foreign_keys([*names, *candidates.values()])
-    while True:
-        ours = {*names, *(candidates[table] for table in tables if table in candidates)}
-        ends = {end for k in keys if {k.parent, k.child} & ours for end in (k.parent, k.child)}
-        tied = [t for t, name in candidates.items() if name in ends and t not in tables]
-        if not tied:
-            return tables
-        tables += [t for group in pipeline.units(tied).values() for t in group if t not in tables]
+    neighbours: dict[Name, set[Name]] = defaultdict(set)
+    writers = defaultdict(list)
+    for key in keys:
+        for end in (key.parent, key.child):
+            neighbours[end] |= {key.parent, key.child}
+    for table, name in candidates.items():
+        writers[name].append(table)
+    newest, taken = list(unit), set(unit)
+    while newest:
+        ours = {*names, *(candidates[table] for table in newest if table in candidates)}
+        tied = {table for name in ours for end in neighbours[name] for table in writers[end]}
+        newest = [t for group in pipeline.units(tied - taken).values() for t in group]
+        tables += newest
+        taken.update(newest)
+    return tables
 
 
 def is_newly_tied(link: Link, tables: Sequence[Table]) -> bool:

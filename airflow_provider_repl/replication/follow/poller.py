@@ -52,7 +52,7 @@ class Poller:
         """Return the tables, with their groups, whose logs hold anything."""
         source = self._link.source
         try:
-            with source.transaction():
+            with source.catalog.looking_at(each.table for each in self._captures.values()):
                 tables = [t for t, c in self._captures.items() if source.log.backlog(c, 1).rows]
         except PermanentError:
             self._stale_at = 0.0  # a survey tells whose log is at fault

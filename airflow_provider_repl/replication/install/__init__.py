@@ -16,7 +16,7 @@ from airflow_provider_repl.replication.table import fingerprints, tokens
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.preparation import Preparation
-from airflow_provider_repl.replication.table.replica import Replica, find_capture
+from airflow_provider_repl.replication.table.replica import Replica, find_capture, find_captures
 
 __all__ = [
     "find_capture",
@@ -92,7 +92,7 @@ def uninstall(link: Link, table: Table, *, force: bool = False) -> None:
 def leftovers(link: Link) -> list[Capture]:
     """Return this pipeline's captures of tables that it no longer lists."""
     captures = link.source.captures()
-    listed = [find_capture(link, table, captures) for table in link.pipeline.tables]
+    listed = set(find_captures(link, link.pipeline.tables, captures).values())
     return [capture for capture in captures.values() if capture not in listed]
 
 

@@ -14,6 +14,7 @@ from airflow_provider_repl.replication.table.forecast import Forecast
 from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.rehearsal import rehearse_source, rehearse_target
+from airflow_provider_repl.replication.table.roster import Roster
 
 
 class Preflight:
@@ -24,35 +25,35 @@ class Preflight:
 
     def __init__(self, link: Link, pruned: Sequence[str] = ()) -> None:
         self._link = link
-        self._states = {
-            id_: s for id_, s in link.target.store.states().items() if id_ not in pruned
-        }
+        states = link.target.store.states()
+        self._states = Roster(state for state in states.values() if state.id not in pruned)
 
     def install(
         self, tables: Sequence[Table], *, adopt: bool, load: bool, capture: bool = True
     ) -> None:
-        states = dict(self._states)
-        for table in tables:
-            preparation = Preparation.of(self._link, table)
-            state = states.get(preparation.extract.id)
-            if not capture:
-                if not (state and state.fingerprint):
-                    _check_target(preparation, states, adopt=True)
-                continue
-            tokens.refuse_foreign_log(preparation.link, table)
-            if not preparation.is_in_place(state):
-                _check_source(preparation)
-                _check_target(preparation, states, adopt=adopt or not load)
-        self._states = states
+        with self._states.all_or_none():
+            for table in tables:
+                self._install(table, adopt=adopt or not load, capture=capture)
+
+    def _install(self, table: Table, *, adopt: bool, capture: bool) -> None:
+        preparation = Preparation.of(self._link, table)
+        state = self._states.get(preparation.extract.id)
+        if not capture:
+            if not (state and state.fingerprint):
+                _check_target(preparation, self._states, adopt=True)
+            return
+        tokens.refuse_foreign_log(preparation.link, table)
+        if not preparation.is_in_place(state):
+            _check_source(preparation)
+            _check_target(preparation, self._states, adopt=adopt)
 
     def resync(self, tables: Sequence[Table], *, by_person: bool) -> None:
-        states = dict(self._states)
-        for table in tables:
-            preparation = Preparation.of(self._link, table)
-            preparation.refuse_resync(by_person=by_person)
-            _check_source(preparation)
-            _check_target(preparation, states, adopt=by_person, by_person=by_person)
-        self._states = states
+        with self._states.all_or_none():
+            for table in tables:
+                preparation = Preparation.of(self._link, table)
+                preparation.refuse_resync(by_person=by_person)
+                _check_source(preparation)
+                _check_target(preparation, self._states, adopt=by_person, by_person=by_person)
 
 
 def _check_source(preparation: Preparation) -> None:
@@ -70,16 +71,15 @@ def _check_source(preparation: Preparation) -> None:
 
 
 def _check_target(
-    preparation: Preparation, states: dict[str, State], *, adopt: bool, by_person: bool = True
+    preparation: Preparation, states: Roster, *, adopt: bool, by_person: bool = True
 ) -> None:
     link, table = preparation.link, preparation.table
     destination = Destination.of(link, table)
-    preparation.refuse_destination(destination, states.values())
+    preparation.refuse_destination(destination, states.writing(destination.name))
     state = states.get(preparation.extract.id)
     if state is None or state.target != destination.name:
         refuse(table.label, link.target.advise(destination.name))
-        state = preparation.new_state(destination)
-        states[state.id] = state
+        state = states.add(preparation.new_state(destination))
     preparation.refuse_other_mode(state)
     if destination.relation and _is_retyped(preparation, state):
         return  # its columns can be judged only once they have been changed

@@ -15,8 +15,8 @@ from airflow_provider_repl.replication.resync import plan as resync_plan
 from airflow_provider_repl.replication.table import tokens
 from airflow_provider_repl.replication.table.diagnose import TargetSide, diagnose
 from airflow_provider_repl.replication.table.locking import locked, retry_on_lock_timeout
-from airflow_provider_repl.replication.table.replica import find_capture
-from airflow_provider_repl.replication.table.runs import state_by_label
+from airflow_provider_repl.replication.table.replica import find_captures
+from airflow_provider_repl.replication.table.runs import labelled_states
 
 log = logging.getLogger(__name__)
 
@@ -97,8 +97,7 @@ def _remove_by_force(link: Link, captures: Sequence[Capture]) -> None:
 
 
 def _installed(link: Link, tables: Sequence[Table]) -> Installed:
-    captures = link.source.captures()
-    return {table: found for table in tables if (found := find_capture(link, table, captures))}
+    return find_captures(link, tables)
 
 
 def _batches(link: Link, installed: Installed, size: int) -> list[Installed]:
@@ -141,9 +140,7 @@ def _refuse_cutover(link: Link) -> None:
 
 def _uncaptured(link: Link, tables: Sequence[Table], installed: Installed) -> dict[Table, State]:
     """Find the states of those tables whose capture is gone."""
-    rest = [table for table in tables if table not in installed]
-    states = link.target.store.states() if rest else {}
-    return {table: state for table in rest if (state := state_by_label(link, states, table))}
+    return labelled_states(link, [table for table in tables if table not in installed])
 
 
 def _refuse_quarantines(link: Link, states: Mapping[Table, State]) -> None:
@@ -163,9 +160,9 @@ def _attempt(link: Link, batch: Installed, *, only_check: bool = False) -> None:
             if (state := lock.states.get(capture.id)) and state.fingerprint
         }
         _refuse_quarantines(link, loaded)
-        sides = {table: TargetSide.read(link, table, state) for table, state in loaded.items()}
+        sides = TargetSide.read_all(link, loaded)
         with lock.kept_alive(), together.held():
-            captures, reasons = source.captures(), {}
+            captures, reasons = source.captures([each.id for each in batch.values()]), {}
             for table, side in sides.items():
                 if gap := _gap(link, table, captures.get(side.state.id, batch[table]), side):
                     reasons[table] = gap

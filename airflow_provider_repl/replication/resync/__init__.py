@@ -7,7 +7,7 @@ from threading import Event, Lock
 
 from airflow_provider_repl.errors import NeedsResync, Resyncing
 from airflow_provider_repl.pipeline import Table
-from airflow_provider_repl.replication.drain import drain
+from airflow_provider_repl.replication.drain import drain, drain_idle
 from airflow_provider_repl.replication.drain.feed import Delivery
 from airflow_provider_repl.replication.drain.relatives import with_relatives
 from airflow_provider_repl.replication.link import Link
@@ -57,10 +57,12 @@ def complete(
 
 def catch_up(link: Link, tables: Sequence[Table], report: Report | None = None) -> list[Delivery]:
     """Drain, healing gaps where the pipeline allows and finishing resyncs that were cut short."""
+    idle = {delivery.table: delivery for delivery in drain_idle(link, tables)}
     deliveries: list[Delivery] = []
     for unit in link.pipeline.units(tables).values():
+        before = len(deliveries)
         try:
-            deliveries += drain(link, unit)
+            deliveries += [idle[table] for table in unit] if unit[0] in idle else drain(link, unit)
         except NeedsResync as gap:
             if not gap.automatic:
                 raise
@@ -69,7 +71,7 @@ def catch_up(link: Link, tables: Sequence[Table], report: Report | None = None) 
         except Resyncing:
             begun = [plan.table for plan in _unfinished(link, unit)]
             deliveries += resync(link, begun or unit, by_person=False, report=report)
-        drained = {delivery.table for delivery in deliveries}
+        drained = {delivery.table for delivery in deliveries[before:]}
         if loads := loads_to_resume(link, [table for table in unit if table not in drained]):
             deliveries += resync(link, loads, by_person=False, report=report)
     return deliveries

@@ -37,7 +37,7 @@ from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.replica import Replica, rules_for
-from airflow_provider_repl.replication.table.runs import state_by_label
+from airflow_provider_repl.replication.table.runs import labelled_states
 
 log = logging.getLogger(__name__)
 
@@ -199,19 +199,17 @@ def progress(link: Link, table: Table) -> CopyProgress | None:
 
 def drop_stages(target: Target, table_id: str, *, keep: Collection[str]) -> None:
     prefix = target.definitions.stage_name(table_id, "")
-    for name in target.catalog.tables(target.schema):
-        if name.startswith(prefix.name) and name not in keep:
+    for name in target.catalog.tables_starting(prefix):
+        if name not in keep:
             target.definitions.drop_table(Name(prefix.schema, name))
 
 
 def loads_to_resume(link: Link, tables: Sequence[Table]) -> list[Table]:
     """Return those whose first load has failed or stalled."""
-    states = link.target.store.states() if tables else {}
     return [
         table
-        for table in tables
-        if (state := state_by_label(link, states, table))
-        and state.phase is Phase.LOADING
+        for table, state in labelled_states(link, tables).items()
+        if state.phase is Phase.LOADING
         and state.resync
         and TargetSide.read(link, table, state).lacks_worker
     ]

@@ -12,7 +12,7 @@ from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status.outcomes import with_outcomes
 from airflow_provider_repl.replication.status.survey import no_answer, survey
 from airflow_provider_repl.replication.table.health import TableHealth
-from airflow_provider_repl.replication.table.runs import state_by_label
+from airflow_provider_repl.replication.table.runs import by_table, labelled_states
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,12 @@ def status(link: Link, tables: Sequence[Table]) -> Status:
 def _without_source(link: Link, tables: Sequence[Table], error: str) -> Status:
     unknown = (no_answer(error),)
     try:
-        states, runs = link.target.store.states(), link.target.store.last_runs(link.pipeline.name)
-        known = [TableHealth(t, unknown, state=state_by_label(link, states, t)) for t in tables]
-        return Status([with_outcomes(link, each, None, runs) for each in known], [], [error])
+        store, states = link.target.store, labelled_states(link, tables)
+        runs = by_table(store.last_runs(link.pipeline.name))
+        rejections = store.rejections_of([state.id for state in states.values()])
     except ReplError as second:
         return Status([TableHealth(table, unknown) for table in tables], [], [error, str(second)])
+    found = {table: TableHealth(table, unknown, state=states.get(table)) for table in tables}
+    for table, state in states.items():
+        found[table] = with_outcomes(found[table], None, runs[state.id], rejections[state.id])
+    return Status(list(found.values()), [], [error])

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from airflow_provider_repl.model.records import Run
+from airflow_provider_repl.model.records import Rejection, Run
 from airflow_provider_repl.model.state import Phase, State
-from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.cutover_health import closed
 from airflow_provider_repl.replication.table.diagnose import TargetSide
 from airflow_provider_repl.replication.table.health import Health, Problem, TableHealth
@@ -17,9 +16,12 @@ _SELF_EXPLAINING = (Health.STOPPED, Health.PAUSED, Health.UNKNOWN)
 
 
 def with_outcomes(
-    link: Link, found: TableHealth, target: TargetSide | None, runs: Sequence[Run]
+    found: TableHealth,
+    target: TargetSide | None,
+    runs: Sequence[Run],
+    quarantined: Sequence[Rejection],
 ) -> TableHealth:
-    """:param runs: the pipeline's last runs"""
+    """:param runs: the table's last runs"""
     state = found.state
     if state is None:
         return found
@@ -30,7 +32,7 @@ def with_outcomes(
     found = replace(
         found,
         last={run.action: run for run in ours if not run.error},
-        quarantined=link.target.store.rejections(state.id),
+        quarantined=quarantined,
     )
     if target and target.chunks:
         done = sum(chunk.rows is not None for chunk in target.chunks)

@@ -1,6 +1,7 @@
 """Puts each table before `diagnose`, without a lock, and adds what its backlog and runs tell."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from airflow_provider_repl.databases.installer import RENEW
@@ -9,7 +10,6 @@ from airflow_provider_repl.model.capture import BacklogSize, Capture
 from airflow_provider_repl.model.records import Run
 from airflow_provider_repl.model.state import State, now
 from airflow_provider_repl.pipeline import Pipeline, Table
-from airflow_provider_repl.replication.install import find_capture
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status import lateness
 from airflow_provider_repl.replication.status.outcomes import with_outcomes
@@ -22,8 +22,8 @@ from airflow_provider_repl.replication.table.diagnose import (
     paused,
 )
 from airflow_provider_repl.replication.table.health import Health, Problem, TableHealth
-from airflow_provider_repl.replication.table.replica import Replica
-from airflow_provider_repl.replication.table.runs import state_by_label
+from airflow_provider_repl.replication.table.replica import Replica, find_captures
+from airflow_provider_repl.replication.table.runs import by_table, labelled_states
 
 EXACT_ROWS = 100_000
 
@@ -43,10 +43,8 @@ def survey(
 
     :param with_runs: read the history of runs too, which tells of failures and differences
     """
-    pipeline, captures, error = link.pipeline, link.source.captures(), None
-    limit = max(count_to, pipeline.backlog.min_rows, pipeline.backlog.alert_rows or 0)
-    members = [table for unit in pipeline.units(tables).values() for table in unit]
-    found = [_count(link, table, find_capture(link, table, captures), limit) for table in members]
+    pipeline, error = link.pipeline, None
+    found = count(link, tables, count_to)
     try:
         states = link.target.store.states()
         if states and any(each.waiting for each in found):
@@ -57,9 +55,19 @@ def survey(
         error = str(cause)
         found = [_without_target(each, error) for each in found]
     else:
-        found = [_examine(link, each, states, runs) for each in found]
+        found = _examine(link, _with_states(link, found, states), runs)
     wanted = set(tables)
     return Survey([each for each in hold_groups(pipeline, found) if each.table in wanted], error)
+
+
+def count(link: Link, tables: Sequence[Table], count_to: int = EXACT_ROWS) -> list[TableHealth]:
+    """Tell only what waits for these tables and the rest of their groups. Needs only the source."""
+    pipeline = link.pipeline
+    limit = max(count_to, pipeline.backlog.min_rows, pipeline.backlog.alert_rows or 0)
+    members = [table for unit in pipeline.units(tables).values() for table in unit]
+    captures = find_captures(link, members)
+    with link.source.catalog.looking_at(capture.table for capture in captures.values()):
+        return [_count(link, table, captures.get(table), limit) for table in members]
 
 
 def hold_groups(pipeline: Pipeline, tables: Sequence[TableHealth]) -> list[TableHealth]:
@@ -112,43 +120,90 @@ def _without_target(found: TableHealth, error: str) -> TableHealth:
     return found if found.obstacle else found.having(no_answer(error))
 
 
-def _examine(
-    link: Link, found: TableHealth, states: dict[str, State], runs: Sequence[Run]
+def _with_states(
+    link: Link, tables: Sequence[TableHealth], states: dict[str, State]
+) -> list[TableHealth]:
+    labelled = labelled_states(link, [each.table for each in tables], states)
+    return [
+        replace(
+            each, state=states.get(each.capture.id) if each.capture else labelled.get(each.table)
+        )
+        for each in tables
+    ]
+
+
+def _examine(link: Link, tables: Sequence[TableHealth], runs: Sequence[Run]) -> list[TableHealth]:
+    judged = _judge_all(link, [each for each in tables if not each.obstacle], runs)
+    # A drain may have moved on since we read: believe only what we see twice.
+    doubted = {
+        known.id: each
+        for each in tables
+        if (first := judged.get(each.table)) and first.obstacle and not _is_unanswered(first)
+        if (known := each.capture or each.state)
+    }
+    if doubted:
+        captures = link.source.captures(doubted)
+        try:
+            states = link.target.store.states(doubted)
+        except ReplError as error:
+            judged |= {each.table: each.having(_failed(error)) for each in doubted.values()}
+        else:
+            again = [
+                replace(each, capture=captures.get(table_id), state=states.get(table_id))
+                for table_id, each in doubted.items()
+            ]
+            judged |= _judge_all(link, again, runs)
+    return [judged.get(each.table, each) for each in tables]
+
+
+def _is_unanswered(found: TableHealth) -> bool:
+    return any(problem.health is Health.UNKNOWN for problem in found.problems)
+
+
+def _judge_all(
+    link: Link, tables: Sequence[TableHealth], runs: Sequence[Run]
+) -> dict[Table, TableHealth]:
+    sides, runs_by_table = {}, by_table(runs)
+    with suppress(ReplError):  # each is then read alone, to find the one at fault
+        sides = TargetSide.read_all(link, {t.table: t.state for t in tables if t.state}, runs)
+    with link.looking_at_source([each.table for each in tables if each.capture]):
+        return {
+            each.table: _judge(
+                link,
+                each,
+                sides.get(each.table),
+                runs_by_table[each.state.id] if each.state else [],
+            )
+            for each in tables
+        }
+
+
+def _judge(
+    link: Link, found: TableHealth, target: TargetSide | None, runs: Sequence[Run]
 ) -> TableHealth:
-    capture = found.capture
-    state = states.get(capture.id) if capture else state_by_label(link, states, found.table)
-    found = replace(found, state=state)
-    if found.obstacle:
-        return found
-    target = None
+    table, state = found.table, found.state
+    backlog = BacklogSize(found.waiting, found.age) if found.counted else None
     try:
-        with link.source.transaction(), link.target.transaction():
-            target, diagnosis = _diagnose(link, found, runs)
-            if diagnosis.obstacle and (known := capture or state):
-                # A drain may have moved on since we read: believe only what we see twice.
-                table_id = known.id
-                capture = link.source.captures().get(table_id)
-                state = link.target.store.states([table_id]).get(table_id)
-                found = replace(found, capture=capture, state=state)
-                target, diagnosis = _diagnose(link, found, runs)
-            found = _with_diagnosis(link.pipeline, found, diagnosis)
-            return with_outcomes(link, found, target, runs)
-    except PermanentError as error:
-        found = found.having(Problem.of(Health.STOPPED, "refused", error))
-    except TransientError as error:
-        found = found.having(no_answer(str(error)))
+        if state and not target:
+            target = TargetSide.read(link, table, state, runs)
+        diagnosis = diagnose(link, table, found.capture, target, backlog=backlog)
+        found = _with_diagnosis(link.pipeline, found, diagnosis)
+    except (PermanentError, TransientError) as error:
+        found = found.having(_failed(error))
+    if target:
+        return with_outcomes(found, target, runs, target.quarantined)
     try:
-        return with_outcomes(link, found, target, runs)
+        return with_outcomes(
+            found, None, runs, link.target.store.rejections(state.id) if state else []
+        )
     except ReplError:
         return found  # which already says that something is wrong
 
 
-def _diagnose(
-    link: Link, found: TableHealth, runs: Sequence[Run]
-) -> tuple[TargetSide | None, Diagnosis]:
-    target = TargetSide.read(link, found.table, found.state, runs) if found.state else None
-    backlog = BacklogSize(found.waiting, found.age) if found.counted else None
-    return target, diagnose(link, found.table, found.capture, target, backlog=backlog)
+def _failed(error: ReplError) -> Problem:
+    if isinstance(error, TransientError):
+        return no_answer(str(error))
+    return Problem.of(Health.STOPPED, "refused", error)
 
 
 def _with_diagnosis(pipeline: Pipeline, found: TableHealth, diagnosis: Diagnosis) -> TableHealth:

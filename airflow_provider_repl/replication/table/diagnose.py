@@ -4,15 +4,16 @@ A drain asks under the table's lock and inside its snapshot, and acts on the ans
 `status` and the page ask through `survey`, which takes no lock.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from airflow_provider_repl.errors import NotInstalled, Paused, Resyncing
 from airflow_provider_repl.model.capture import BacklogSize, Capture
+from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.conditions import Bound, Condition, OneOf, owned
 from airflow_provider_repl.model.facts import Fact
-from airflow_provider_repl.model.records import Chunk, Run
+from airflow_provider_repl.model.records import Chunk, Rejection, Run
 from airflow_provider_repl.model.state import Phase, Resync, State, now
 from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
@@ -22,6 +23,7 @@ from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.health import Health, Problem
 from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.replica import Replica, needs_resync, not_installed
+from airflow_provider_repl.replication.table.runs import by_table
 
 BY_HAND = "by hand"
 """Why a capture is paused, unless the cap did it."""
@@ -41,24 +43,42 @@ class TargetSide:
     """Of the resync under way."""
     failure: Run | None
     """The error that this resync has not got past."""
+    quarantined: Sequence[Rejection]
 
     @classmethod
     def read(
         cls, link: Link, table: Table, state: State, runs: Sequence[Run] | None = None
     ) -> "TargetSide":
+        return cls.read_all(link, {table: state}, runs)[table]
+
+    @classmethod
+    def read_all(
+        cls, link: Link, states: Mapping[Table, State], runs: Sequence[Run] | None = None
+    ) -> dict[Table, "TargetSide"]:
         """:param runs: the pipeline's last runs, if the caller has them"""
-        store, destination = link.target.store, Destination.of(link, table)
-        chunks = store.chunks(state.id, state.resync.id) if state.resync else []
-        side = cls(state, destination, _is_emptied(link, state, destination), chunks, None)
+        store = link.target.store
+        with link.looking_at_target(states):
+            places = {table: Destination.of(link, table) for table in states}
+        left = {t: rows for t, s in states.items() if (rows := _rows_left(s, places[t]))}
+        kept = dict(zip(left, link.target.reader.have_rows(list(left.values())), strict=True))
+        chunks = store.chunks_of({s.id: s.resync.id for s in states.values() if s.resync})
+        rejections = store.rejections_of([state.id for state in states.values()])
         if runs is None:
-            runs = [] if state.phase is Phase.READY else store.last_runs(link.pipeline.name)
-        failures = (r for r in runs if r.error and (r.table_id, r.action) == (state.id, "resync"))
+            copying = any(state.phase is not Phase.READY for state in states.values())
+            runs = store.last_runs(link.pipeline.name) if copying else []
+        runs_by_table, sides = by_table(runs), {}
+        for table, state in states.items():
+            emptied, its_chunks = not kept.get(table, True), chunks.get(state.id, [])
+            side = cls(state, places[table], emptied, its_chunks, None, rejections[state.id])
+            sides[table] = replace(side, failure=side._failure_among(runs_by_table[state.id]))
+        return sides
+
+    def _failure_among(self, runs: Sequence[Run]) -> Run | None:
+        failures, resync = (r for r in runs if r.error and r.action == "resync"), self.state.resync
         # Other chunks may finish after one has failed, and that mends nothing.
-        stuck = any(chunk.has_failed for chunk in chunks)
-        since = state.resync.started_at if state.resync and stuck else side.progressed_at
-        return replace(
-            side, failure=next((r for r in failures if since and r.ended_at > since), None)
-        )
+        stuck = any(chunk.has_failed for chunk in self.chunks)
+        since = resync.started_at if resync and stuck else self.progressed_at
+        return next((run for run in failures if since and run.ended_at > since), None)
 
     @property
     def progressed_at(self) -> datetime | None:
@@ -232,11 +252,11 @@ def _being_copied(table: Table, state: State) -> Problem:
     return Problem.of(health, health.value, error)
 
 
-def _is_emptied(link: Link, state: State, destination: Destination) -> bool:
-    """Look for the rows that the last drain left, as its state describes them."""
+def _rows_left(state: State, destination: Destination) -> tuple[Name, list[Condition]] | None:
+    """Say where the last drain left rows, if it did, as its state describes them."""
     relation, known = destination.relation, state.fingerprint
     if not (state.had_rows and relation and known):
-        return False
+        return None
     ours: list[Condition] = [
         OneOf([column], [[value]])
         for name, value in known.origin.items()
@@ -246,4 +266,4 @@ def _is_emptied(link: Link, state: State, destination: Destination) -> bool:
         name = match_name(owns.column, known.columns)
         if name and (column := relation.column(known.columns[name].target)):
             ours.append(owned(owns, column))
-    return not link.target.reader.has_rows(relation.name, ours)
+    return relation.name, ours

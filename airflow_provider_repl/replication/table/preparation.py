@@ -60,7 +60,7 @@ class Preparation:
         return Share(origin=table.origin, owns=table.owns) if table.origin or table.owns else None
 
     def capture(self) -> Capture | None:
-        return self.link.source.captures().get(self.extract.id)
+        return self.link.source.capture(self.extract.id)
 
     def state(self) -> State | None:
         return self.link.target.store.states([self.extract.id]).get(self.extract.id)
@@ -142,7 +142,9 @@ class Preparation:
     def _enrol(self, destination: Destination, *, adopt: bool) -> State:
         """Record that the table is ours before touching it."""
         link, target, table_id = self.link, self.link.target, self.extract.id
-        self.refuse_destination(destination, target.store.states().values())
+        self.refuse_destination(
+            destination, target.store.states_naming(destination.name.name).values()
+        )
         target.definitions.create_schema()
         target.store.create()
         with locked(link, [table_id]) as states:

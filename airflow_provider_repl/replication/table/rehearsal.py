@@ -39,7 +39,7 @@ def _prepare(target: Target, forecast: Forecast) -> TableMapping | None:
             ddl.copy_indexes(target, plan.extract, mapping)
         return mapping
     # Altering a table that exists would lock out its readers, so only its new types are tried.
-    relation = target.catalog.require(name)
+    relation = target.catalog.describe(name) or target.catalog.require(name)
     if (missing := plan.missing(relation)) and not target.definitions.may_alter(name):
         raise PermanentError(
             f"{name} lacks column {', '.join(wanted.name for wanted in missing)}, and this account "

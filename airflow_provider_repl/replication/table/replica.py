@@ -1,5 +1,7 @@
 """One table as both databases have it now, and whether its log can still be trusted."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,7 +53,7 @@ class Replica:
     def installed(cls, link: Link, table: Table) -> "Replica":
         """Read a table without locking it."""
         table_id = link.names.table_id(table)
-        capture = link.source.captures().get(table_id)
+        capture = link.source.capture(table_id)
         state = link.target.store.states([table_id]).get(table_id)
         refuse_closed(state)
         if capture is None or state is None:
@@ -143,12 +145,22 @@ def not_installed(*tables: Table) -> ReplError:
 def find_capture(
     link: Link, table: Table, captures: dict[str, Capture] | None = None
 ) -> Capture | None:
-    """Find a capture by name, as its table may be gone."""
-    captures = link.source.captures() if captures is None else captures
-    schema = link.names.source_schema(table)
-    named = {c.table_name: c for c in captures.values() if c.table_schema == schema}
-    found = match_name(table.name, named)
-    # Another table of the pipeline may be spelled exactly so.
-    if found != table.name and any(found == other.name for other in link.pipeline.tables):
-        return None
-    return named[found] if found else None
+    return find_captures(link, [table], captures).get(table)
+
+
+def find_captures(
+    link: Link, tables: Collection[Table], captures: dict[str, Capture] | None = None
+) -> dict[Table, Capture]:
+    """Find captures by name, as their tables may be gone."""
+    alike: dict[tuple[str, str], dict[str, Capture]] = defaultdict(dict)
+    for each in (link.source.captures() if captures is None else captures).values():
+        alike[each.table_schema, each.table_name.casefold()][each.table_name] = each
+    schemas, listed = link.names.source_schemas(tables), {t.name for t in link.pipeline.tables}
+    found = {}
+    for table in tables:
+        named = alike[schemas[table.schema_name], table.name.casefold()]
+        name = match_name(table.name, named)
+        # Another table of the pipeline may be spelled exactly so.
+        if name and (name == table.name or name not in listed):
+            found[table] = named[name]
+    return found

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -50,12 +51,10 @@ def failures_recorded(
         if isinstance(error, TransientError):
             link.close()  # either session may be the broken one
         try:
-            states = link.target.store.states()
-            for table in tables:
-                if state := state_by_label(link, states, table):
-                    record(link, state, action, started_at, error=str(error))
-                    if state.resync and chunk is not None:
-                        link.target.store.fail_chunk(state.id, state.resync.id, chunk)
+            for state in labelled_states(link, tables).values():
+                record(link, state, action, started_at, error=str(error))
+                if state.resync and chunk is not None:
+                    link.target.store.fail_chunk(state.id, state.resync.id, chunk)
         except ReplError as second:
             link.close_target()
             log.info("The target could not record the failure: %s", second)
@@ -69,6 +68,13 @@ def runs_of(state: State, runs: Iterable[Run]) -> list[Run]:
     return sorted(recent, key=lambda run: run.ended_at)
 
 
+def by_table(runs: Iterable[Run]) -> defaultdict[str, list[Run]]:
+    sorted_out = defaultdict(list)
+    for run in runs:
+        sorted_out[run.table_id].append(run)
+    return sorted_out
+
+
 def known_differences(state: State, runs: Iterable[Run]) -> int:
     """Count what the last verify left differing, unless a resync has followed."""
     whole = [r for r in runs_of(state, runs) if r.action in ("verify", "resync") and not r.error]
@@ -76,6 +82,19 @@ def known_differences(state: State, runs: Iterable[Run]) -> int:
 
 
 def state_by_label(link: Link, states: dict[str, State], table: Table) -> State | None:
-    """Find a table's state without asking the source."""
-    wanted = (link.pipeline.name, table.label, isinstance(table, ArchiveTable))
-    return next((s for s in states.values() if (s.pipeline, s.label, s.archive) == wanted), None)
+    return labelled_states(link, [table], states).get(table)
+
+
+def labelled_states(
+    link: Link, tables: Sequence[Table], states: dict[str, State] | None = None
+) -> dict[Table, State]:
+    """Find tables' states without asking the source.
+
+    :param states: all that the target has, if the caller has read them
+    """
+    if states is None and tables:
+        store = link.target.store
+        states = store.states_naming(tables[0].label) if len(tables) == 1 else store.states()
+    known = {(s.pipeline, s.label, s.archive): s for s in reversed((states or {}).values())}
+    wanted = {t: (link.pipeline.name, t.label, isinstance(t, ArchiveTable)) for t in tables}
+    return {table: known[key] for table, key in wanted.items() if key in known}

@@ -61,7 +61,7 @@ def refuse_foreign_log(link: Link, table: Table) -> None:
     table_id = link.names.table_id(table)
 
     def seems_foreign(states: Mapping[str, State]) -> bool:
-        capture = link.source.captures().get(table_id)
+        capture = link.source.capture(table_id)
         return capture is not None and is_foreign(capture, states.get(table_id))
 
     if seems_foreign(link.target.store.states([table_id])):
@@ -77,7 +77,7 @@ def claim_log(link: Link, table: Table, *, rebind: bool) -> None:
     """
     table_id, token = link.names.table_id(table), new_token()
     with locked(link, [table_id]) as states:
-        state, capture = states[table_id], link.source.captures()[table_id]
+        state, capture = states[table_id], link.source.captures([table_id])[table_id]
         if capture.token in state.tokens:
             return
         if capture.token is not None and not rebind:

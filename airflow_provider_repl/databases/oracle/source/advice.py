@@ -29,8 +29,8 @@ _RIVALS = """
 _GRANTED = "SELECT privilege FROM all_tab_privs WHERE table_schema = :owner AND table_name = :name"
 
 _REDACTED = """
-    SELECT column_name FROM sys.redaction_columns
-    WHERE object_owner = :owner AND object_name = :name"""
+    SELECT column_name, object_name AS about FROM sys.redaction_columns
+    WHERE object_owner = :owner AND object_name IN (:names)"""
 
 _CHILDREN = """
     SELECT k.owner, k.table_name, k.delete_rule FROM sys.dba_constraints k
@@ -192,7 +192,7 @@ def on_blind_spots(session: OracleSession, extract: Extract) -> Iterator[Advice]
 def _on_redaction(session: OracleSession, extract: Extract) -> Iterator[Advice]:
     if not (session.catalog.can_be_redacted and session.catalog.sees_redaction):
         return
-    redacted = {name for (name,) in session.rows(_REDACTED, naming(extract.table))}
+    redacted = {name for name, _ in session.catalog.rows_about(extract.table, _REDACTED)}
     for column in extract.columns if redacted else ():
         if column.name in redacted or column.generated:  # it may be computed from one that is
             yield Advice(

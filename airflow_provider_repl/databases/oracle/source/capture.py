@@ -111,7 +111,7 @@ class Scripts:
         self, objects: Objects, extract: Extract, definition: str, grantee: str | None = None
     ) -> list[str]:
         session = self._session
-        old = self._registry.captures().get(extract.id)
+        old = self._registry.captures([extract.id]).get(extract.id)
         capture = self._registry.renewed(extract, definition, old)
         present, wanted = log_columns(session, objects.log), log.columns(extract)
         if log.differences(extract, present):

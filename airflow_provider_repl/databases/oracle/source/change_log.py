@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from secrets import token_hex
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from airflow_provider_repl.databases.oracle.errors import has_code, is_out_of_space
 from airflow_provider_repl.databases.oracle.session import OracleSession
@@ -52,10 +52,11 @@ class OracleChangeLog(SqlChangeLog):
     _last_read: Sequence[Name] = ()
 
     def backlog(self, capture: Capture, limit: int) -> BacklogSize:
-        (found,) = self.session.rows(
+        found = self._ask(
+            capture,
             f"""SELECT COUNT(*) AS changes, MIN(logged_at) AS oldest, {_UTC_NOW} AS clock FROM (
-                SELECT {log.BY_KEY} logged_at FROM {self._waiting(capture)}
-                ORDER BY id FETCH FIRST {limit:d} ROWS ONLY)"""
+                SELECT {log.BY_KEY} logged_at FROM {{log}} l WHERE state = '{log.WAITING}'
+                ORDER BY id FETCH FIRST {limit:d} ROWS ONLY)""",
         )
         return BacklogSize(found.changes, found.clock - found.oldest if found.changes else None)
 
@@ -158,9 +159,7 @@ class OracleChangeLog(SqlChangeLog):
         return int(self.session.scalar(f"SELECT {sequence}.NEXTVAL FROM dual"))
 
     def oldest_kept(self, capture: Capture) -> datetime | None:
-        oldest = self.session.scalar(
-            f"SELECT {_BY_AGE} MIN(kept_since) FROM {self._log(capture)} l"
-        )
+        oldest = self._ask(capture, f"SELECT {_BY_AGE} MIN(kept_since) AS oldest FROM {{log}} l")[0]
         return None if oldest is None else oldest.replace(tzinfo=UTC)
 
     def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
@@ -192,6 +191,15 @@ class OracleChangeLog(SqlChangeLog):
     def _purge(self, capture: Capture, age: timedelta) -> None:
         purge = f"DELETE {_BY_AGE} FROM {self._log(capture)} l WHERE {_EXPIRED}"
         self.session.execute(purge, {"age": age})
+
+    def _ask(self, capture: Capture, query: str) -> Any:
+        """Return the one row of a query of `{log}`."""
+
+        def ask(tables: Sequence[Name]) -> list[list[Any]]:
+            logs = (self.session.quote(self.source.objects(table).log) for table in tables)
+            return self.session.rows_of_each([query.replace("{log}", each) for each in logs])
+
+        return self.source.catalog.look.answer(query, capture.table, ask)[0]
 
     def _log(self, capture: Capture) -> str:
         return self.session.quote(self.source.objects(capture.table).log)

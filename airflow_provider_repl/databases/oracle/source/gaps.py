@@ -2,18 +2,20 @@
 
 import json
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from airflow_provider_repl.databases.oracle.catalog import naming
 from airflow_provider_repl.databases.oracle.rights import granting
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.source import advice
 from airflow_provider_repl.databases.oracle.source.bounds import bounds
-from airflow_provider_repl.databases.oracle.source.capture import Objects
 from airflow_provider_repl.databases.source import Inspector
 from airflow_provider_repl.databases.sql.source import SourcePart
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.advice import refuse
+from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.digest import digest
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.facts import Fact, Facts, split
@@ -21,41 +23,79 @@ from airflow_provider_repl.model.facts import Fact, Facts, split
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.oracle.source import OracleSource
 
-# An index-organized table keeps its rows in the segments of its index.
 _OBJECTS = """
     SELECT object_name, object_type, subobject_name, object_id, data_object_id, status,
-        last_ddl_time, SYSDATE AS clock
-    FROM all_objects
-    WHERE owner = :owner AND object_name = :name AND object_type LIKE 'TABLE%'
-        OR owner = :owner AND object_name = :trigger_name AND object_type = 'TRIGGER'
-        OR owner = :log_owner AND object_name IN (:log_name, :sequence_name)
-        OR owner = :owner AND object_name = :iot AND object_type LIKE 'INDEX%'"""
+        last_ddl_time, SYSDATE AS clock, object_name AS about
+    FROM all_objects WHERE owner = :owner AND object_name IN (:names)"""
 
-_SURROUNDINGS = """
-    SELECT SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME') AS database_name,
-        (SELECT MIN(status) FROM all_triggers
-         WHERE owner = :owner AND trigger_name = :trigger_name AND table_name = :name) AS state,
-        (SELECT MIN(index_name) FROM all_indexes
-         WHERE table_owner = :owner AND table_name = :name AND index_type = 'IOT - TOP') AS iot,
-        (SELECT MIN(status) FROM all_indexes
-         WHERE owner = :log_owner AND index_name = :log_key) AS log_key
-    FROM dual"""
+_TRIGGERS = """
+    SELECT status, table_name, trigger_name AS about FROM all_triggers
+    WHERE owner = :owner AND trigger_name IN (:names)"""
+
+# An index-organized table keeps its rows in the segments of its index.
+_IOTS = """
+    SELECT index_name, table_name AS about FROM all_indexes
+    WHERE table_owner = :owner AND table_name IN (:names) AND index_type = 'IOT - TOP'"""
+
+_LOG_KEYS = """
+    SELECT status, index_name AS about FROM all_indexes
+    WHERE owner = :owner AND index_name IN (:names)"""
 
 _EXPRESSIONS = """
-    SELECT column_name, data_default FROM all_tab_cols
-    WHERE owner = :owner AND table_name = :name AND virtual_column = 'YES'"""
+    SELECT column_name, data_default, table_name AS about FROM all_tab_cols
+    WHERE owner = :owner AND table_name IN (:names) AND virtual_column = 'YES'"""
 
 
-def inspect(session: OracleSession, extract: Extract, objects: Objects) -> tuple[Facts, str | None]:
-    names = naming(objects.table)
-    names |= {"trigger_name": objects.trigger.name, "log_owner": objects.log.schema}
-    (around,) = session.rows(_SURROUNDINGS, names | {"log_key": objects.log_key.name})
-    names |= {
-        "log_name": objects.log.name,
-        "sequence_name": objects.sequence.name,
-        "iot": around.iot,
-    }
-    rows = session.rows(_OBJECTS, names)
+@dataclass(frozen=True)
+class _Entries:
+    """What the dictionary has on one table and its capture."""
+
+    database_name: str
+    state: str | None
+    """Whether its trigger is enabled."""
+    log_key: str | None
+    """Whether its log's index is usable."""
+    iot: str | None
+    rows: list[Any]
+    """Of ALL_OBJECTS."""
+
+
+def _read(source: "OracleSource", tables: Sequence[Name]) -> list[_Entries]:
+    catalog, captures = source.session.catalog, list(map(source.objects, tables))
+    database_name = catalog.context("DB_UNIQUE_NAME")
+    triggers = catalog.rows_about_each(_TRIGGERS, [each.trigger for each in captures])
+    log_keys = catalog.rows_about_each(_LOG_KEYS, [each.log_key for each in captures])
+    iots = [rows[0].index_name if rows else None for rows in catalog.rows_about_each(_IOTS, tables)]
+    wanted = [
+        [(each.table, "TABLE"), (each.trigger, "TRIGGER"), (each.log, ""), (each.sequence, "")]
+        + ([(Name(each.table.schema, iot), "INDEX")] if iot else [])
+        for each, iot in zip(captures, iots, strict=True)
+    ]
+    names = [name for pairs in wanted for name, _ in pairs]
+    found = dict(zip(names, catalog.rows_about_each(_OBJECTS, names), strict=True))
+    return [
+        _Entries(
+            database_name,
+            next((row.status for row in rows if row.table_name == table.name), None),
+            log_key[0].status if log_key else None,
+            iot,
+            [
+                row
+                for name, kind in pairs
+                for row in found[name]
+                if row.object_type.startswith(kind)
+            ],
+        )
+        for table, rows, log_key, iot, pairs in zip(
+            tables, triggers, log_keys, iots, wanted, strict=True
+        )
+    ]
+
+
+def inspect(source: "OracleSource", extract: Extract) -> tuple[Facts, str | None]:
+    session, objects = source.session, source.objects(extract.table)
+    around = session.catalog.look.answer("facts", extract.table, partial(_read, source))
+    rows = around.rows
     whole = {(row.object_type, row.object_name): row for row in rows if not row.subobject_name}
     table, log = whole.get(("TABLE", objects.table.name)), whole.get(("TABLE", objects.log.name))
     if not (table and log and ("SEQUENCE", objects.sequence.name) in whole):
@@ -74,7 +114,7 @@ def inspect(session: OracleSession, extract: Extract, objects: Objects) -> tuple
         Fact.SERVER: around.database_name,
         **({Fact.INCARNATION: session.catalog.incarnation} if session.catalog.incarnation else {}),
         Fact.TABLE: str(table.object_id),
-        Fact.SEGMENT: str(whole.get(("INDEX", around.iot), table).data_object_id),
+        Fact.SEGMENT: str(whole.get(("INDEX", around.iot or ""), table).data_object_id),
         Fact.LOG: str(log.data_object_id),
         Fact.TRIGGER_DDL: f"{trigger.object_id} {trigger.last_ddl_time}",
         Fact.COLUMN_ORDER: json.dumps([column.name for column in extract.columns]),
@@ -91,8 +131,10 @@ def inspect(session: OracleSession, extract: Extract, objects: Objects) -> tuple
             _leave_second(session, table.clock)
         facts[Fact.TABLE_DDL] = str(table.last_ddl_time)
     if virtual := {column.name for column in extract.columns if column.generated}:
-        expressions = session.rows(_EXPRESSIONS, naming(objects.table))
-        facts |= {Fact.EXPRESSION.about(n): digest(sql) for n, sql in expressions if n in virtual}
+        expressions = session.catalog.rows_about(objects.table, _EXPRESSIONS)
+        facts |= {
+            Fact.EXPRESSION.about(n): digest(sql) for n, sql, _ in expressions if n in virtual
+        }
     if around.state != "ENABLED":
         return facts, "its trigger is disabled"
     if around.log_key == "UNUSABLE":
@@ -131,9 +173,8 @@ class OracleInspector(SourcePart, Inspector):
     session: OracleSession
 
     def inspect(self, extract: Extract) -> tuple[Facts, str | None]:
-        with self.session.transaction():
-            refuse(extract.table, advice.obstacles(self.session, extract))
-            return inspect(self.session, extract, self.source.objects(extract.table))
+        refuse(extract.table, advice.obstacles(self.session, extract))
+        return inspect(self.source, extract)
 
     def _is_harmless(self, extract: Extract, fact: str, old: str | None, new: str | None) -> bool:
         return is_harmless(extract, fact, old, new)

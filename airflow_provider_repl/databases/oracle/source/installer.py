@@ -69,7 +69,7 @@ class OracleInstaller(SqlInstaller):
         )
 
     def risks(self, extract: Extract) -> list[Advice]:
-        return hazards.on_risks(self.session, self.source.objects(extract.table))
+        return hazards.on_risks(self.source, extract.table)
 
     def advise(self, extract: Extract, capture: Capture | None) -> list[Advice]:
         session, objects = self.session, self.source.objects(extract.table)
@@ -87,7 +87,7 @@ class OracleInstaller(SqlInstaller):
         ]
 
     def _installation(self, extract: Extract, grantee: str | None = None) -> list[str]:
-        installed = extract.id in self.source.captures()
+        installed = self.source.capture(extract.id) is not None
         refuse(extract.table, self._obstacles(extract, installed=installed))
         objects = self.source.objects(extract.table)
         return self.source.scripts.install(objects, extract, self.definition(extract), grantee)

@@ -1,6 +1,7 @@
 """PostgreSQL as a source."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.postgres.giving_way import scanning
@@ -26,13 +27,14 @@ from airflow_provider_repl.pipeline import Pipeline
 
 
 def connect(endpoint: Endpoint, pipeline: Pipeline) -> Source:
-    session = PostgresSession(endpoint, pipeline.timeouts, pipeline.timeouts.lock)
+    # One of the application's processors is enough, and a drain's first row comes sooner.
+    session = PostgresSession(
+        endpoint, pipeline.timeouts, pipeline.timeouts.lock, max_parallel_workers_per_gather="0"
+    )
     with session.closed_on_error():
         session.require_version(14, "source")
         if session.is_standby:
             raise TransientError(f"{session.name} is a standby, and a source must be the primary.")
-        # One of the application's processors is enough, and a drain's first row comes sooner.
-        session.set(max_parallel_workers_per_gather="0")
         session.reader = SourceReader(session)
         return PostgresSource(session, pipeline, Server.probe(session))
 
@@ -88,10 +90,26 @@ class PostgresSource(SqlSource):
 
     def names(self, captured: Extract | Capture) -> dict[str, str]:
         """Quote the names of a table and of its capture's objects."""
+        return self.names_of(captured.table)
+
+    def names_of(self, table: Name) -> dict[str, str]:
+        capture_id = self.capture_id(table)
         tables = {"log": "log", "kept": "kpt", "gaps": "gap", "second": "lg2"}
         suffixes = tables | {"function": "fun", "sequence": "seq", "flag": "flg", "switch": "swt"}
-        own = {role: self.own(captured.id, suffix) for role, suffix in suffixes.items()}
-        return own | {"table": self.session.quote(captured.table)}
+        own = {role: self.own(capture_id, suffix) for role, suffix in suffixes.items()}
+        return own | {"table": self.session.quote(table)}
+
+    def about(self, table: Name, query: str) -> Sequence[Any]:
+        """Run a query of the catalog, which may bind any of the table's `names`."""
+        return self.session.catalog.about(table, query, self.names_of)
+
+    def read(self, table: Name, query: str) -> Sequence[Any]:
+        """Run a query of a capture's own tables, with `{log}` and the like for their `names`."""
+
+        def ask(tables: Sequence[Name]) -> list[list[Any]]:
+            return self.session.rows_of_each([query.format_map(self.names_of(t)) for t in tables])
+
+        return self.catalog.look.answer(query, table, ask)
 
     def queries(self, extract: Extract) -> LogQueries:
         log, kept = self.own(extract.id, "log"), self.own(extract.id, "kpt")

@@ -21,7 +21,7 @@ _PUBLICATIONS = """
 _RUNS_AS_US = """
     SELECT quote_ident(current_user), relowner::regrole::text
     FROM pg_class c, pg_namespace n
-    WHERE c.oid = to_regclass(:table) AND nspname = :schema
+    WHERE c.oid = to_regclass(:table) AND nspname = :log_schema
         AND pg_get_userbyid(relowner) <> current_user AND current_setting('is_superuser') = 'off'
         AND NOT (has_schema_privilege(relowner, n.oid, 'USAGE')
                  AND has_schema_privilege(relowner, n.oid, 'CREATE'))"""
@@ -38,8 +38,8 @@ def on_hypertable(session: PostgresSession, table: Name) -> list[Advice]:
     """Its chunks inherit from it, so it would pass for an empty table."""
     view = "timescaledb_information.hypertables"
     listed = f"SELECT 1 FROM {view} WHERE hypertable_schema = :schema AND hypertable_name = :name"
-    names = {"schema": table.schema, "name": table.name}
-    if session.scalar("SELECT to_regclass(:view)", {"view": view}) and session.rows(listed, names):
+    ((installed,),) = session.catalog.once("SELECT to_regclass(:view)", {"view": view})
+    if installed and session.catalog.about(table, listed):
         text = "it is a TimescaleDB hypertable, whose chunks come, go and are compressed unseen"
         return [Advice(text, "Leave it out, or replicate an ordinary table that you fill.", True)]
     return []
@@ -55,7 +55,7 @@ def on_publishing(session: PostgresSession, log_schema: str) -> list[Advice]:
             blocking=True,
             general=True,
         )
-        for (name,) in session.rows(_PUBLICATIONS, {"schema": log_schema})
+        for (name,) in session.catalog.once(_PUBLICATIONS, {"schema": log_schema})
     ]
 
 
@@ -63,18 +63,17 @@ def on_source(
     session: PostgresSession, table: Name, log_schema: str, *, installed: bool, capped: bool
 ) -> list[Advice]:
     advice = on_table(session, table, ["SELECT"])
-    (row,) = session.rows(TABLE_RIGHTS, {"schema": table.schema, "name": table.name, "rights": []})
+    (row,) = session.catalog.about(table, TABLE_RIGHTS, rights=["SELECT"])
     if not installed:
         advice += on_creating(session, log_schema) + on_publishing(session, log_schema)
     if not installed and row.owns:
-        binds = {"table": session.quote(table), "schema": log_schema}
         advice += [
             Advice(
                 f"the triggers would run as {account}, so revoking its rights on {log_schema} "
                 "would fail the application's writes",
                 f"GRANT USAGE, CREATE ON SCHEMA {session.quote(log_schema)} TO {owner};",
             )
-            for account, owner in session.rows(_RUNS_AS_US, binds)
+            for account, owner in session.catalog.about(table, _RUNS_AS_US, log_schema=log_schema)
         ]
     if not row.owns and not installed:
         text = "only the table's owner can install its triggers"

@@ -31,7 +31,7 @@ def bounds(session: PostgresSession, relation: Relation) -> Facts:
     """A partition with no bound on a number or a time has its parent's, if that has one."""
     ordered = {c.name for c in relation.columns if c.type.kind in (*EXACT_NUMBERS, *MOMENTS)}
     found: dict[int, Bound | None] = {}
-    for oid, parent, sql, column in session.rows(_BOUNDS, {"table": session.quote(relation.name)}):
+    for oid, parent, sql, column in session.catalog.about(relation.name, _BOUNDS):
         found[oid] = (_read(column, sql or "") if column in ordered else None) or found.get(parent)
     return {Fact.BOUND.about(oid): spell_bound(bound) for oid, bound in found.items() if bound}
 

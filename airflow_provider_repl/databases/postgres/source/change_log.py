@@ -26,14 +26,16 @@ class PostgresChangeLog(SqlChangeLog):
     source: "PostgresSource"
     session: PostgresSession
     sorts_changes = True
+    _seen: str
 
     def backlog(self, capture: Capture, limit: int) -> BacklogSize:
         # Writes that the trigger could not log fill the source too, so they count.
-        ((rows, oldest, clock),) = self.session.rows(
+        ((rows, oldest, clock),) = self.source.read(
+            capture.table,
             f"""SELECT count(*), min(logged_at), clock_timestamp() FROM (
-                SELECT logged_at FROM {self.source.own(capture.id, "log")} UNION ALL
-                SELECT NULL FROM {self.source.own(capture.id, "gap")} WHERE cause = 'unlogged'
-                LIMIT {limit:d}) AS waiting"""
+                SELECT logged_at FROM {{log}} UNION ALL
+                SELECT NULL FROM {{gaps}} WHERE cause = 'unlogged'
+                LIMIT {limit:d}) AS waiting""",
         )
         return BacklogSize(rows, clock - oldest if oldest else None)
 
@@ -41,13 +43,13 @@ class PostgresChangeLog(SqlChangeLog):
     def snapshot(self, tables: Sequence[Name]) -> Iterator[None]:
         # The locks come before the first query: a table rewritten after it would read as empty.
         with self.session.transaction():
-            self.session.execute(
+            self.session.defer(
                 "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
                 f" SET LOCAL lock_timeout = {self.source.scripts.brief_wait};"
                 f" LOCK TABLE {', '.join(map(self.session.quote, sorted(tables)))}"
                 " IN ACCESS SHARE MODE"
             )
-            with giving_way(self.session):
+            with giving_way(self.session) as self._seen:
                 yield
 
     def make_durable(self) -> None:
@@ -69,7 +71,7 @@ class PostgresChangeLog(SqlChangeLog):
             # No index helps, and a log that the planner thinks empty would invite a nested loop.
             self.session.execute("SET LOCAL enable_nestloop = off")
             yield from self.session.reader.copy_out(queries.rows_by_equality(resync))
-            self.session.execute("SET LOCAL enable_nestloop TO DEFAULT")
+            self.session.defer("SET LOCAL enable_nestloop TO DEFAULT")
         elif extract.loose or extract.keying is Keying.DECLARED:
             yield from self.session.reader.copy_out(queries.rows_by_equality(resync))
         else:
@@ -86,7 +88,7 @@ class PostgresChangeLog(SqlChangeLog):
         return [name for (name,) in self.session.rows(self.source.queries(extract).stray_columns())]
 
     def seen(self, capture: Capture) -> str:
-        return str(self.session.scalar("SELECT pg_current_snapshot()::text"))
+        return self._seen
 
     def waiting_keys(self, extract: Extract, mark: str | None = None) -> Iterator[RowBatch]:
         return self.session.reader.copy_out(self.source.queries(extract).keys(mark))
@@ -104,10 +106,8 @@ class PostgresChangeLog(SqlChangeLog):
         return int(self.session.scalar("SELECT nextval(CAST(:sequence AS regclass))", sequence))
 
     def oldest_kept(self, capture: Capture) -> datetime | None:
-        query = (
-            f"SELECT extract(epoch FROM min(logged_at)) FROM {self.source.own(capture.id, 'kpt')}"
-        )
-        seconds = self.session.scalar(query)
+        query = "SELECT extract(epoch FROM min(logged_at)) FROM {kept}"
+        ((seconds,),) = self.source.read(capture.table, query)
         return None if seconds is None else datetime.fromtimestamp(float(seconds), UTC)
 
     def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
@@ -126,8 +126,8 @@ class PostgresChangeLog(SqlChangeLog):
             remove = f"""
                 WITH delivered AS ({remove} RETURNING *)
                 INSERT INTO {kept} SELECT *, :resync FROM delivered"""
-        self.session.execute(remove, {"seen": receipt.seen, "resync": receipt.resync})
+        self.session.defer(remove, {"seen": receipt.seen, "resync": receipt.resync})
 
     def _purge(self, capture: Capture, age: timedelta) -> None:
         purge = f"DELETE FROM {self.source.own(capture.id, 'kpt')} WHERE logged_at < now() - :age"
-        self.session.execute(purge, {"age": age})
+        self.session.defer(purge, {"age": age})

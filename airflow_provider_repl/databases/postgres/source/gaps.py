@@ -95,14 +95,15 @@ _FACTS = f"""
 def inspect(source: "PostgresSource", extract: Extract) -> tuple[Facts, str | None]:
     session, names = source.session, source.names(extract)
     query = _FACTS.replace("/* server */", source.server.identity)
-    root, *partitions = session.rows(query, names)
+    root, *partitions = source.about(extract.table, query)
     if len(root.log_files) < 3 or (root.has_flag and not root.second_log):
         return {}, "its log table is missing or unlogged"
     if root.may_log is False:
-        refuse(extract.table, on_rights(session, names))
-    causes = session.rows(
-        f"""SELECT cause, count(*), max(xmin::text::bigint) FILTER (WHERE cause = 'log')
-            FROM {names["gaps"]} GROUP BY cause"""
+        refuse(extract.table, on_rights(source, extract.table))
+    causes = source.read(
+        extract.table,
+        """SELECT cause, count(*), max(xmin::text::bigint) FILTER (WHERE cause = 'log')
+            FROM {gaps} GROUP BY cause""",
     )
     noted = {cause: count for cause, count, _ in causes}
     # Not their number, as the table that holds them may be the one that was truncated.

@@ -1,12 +1,12 @@
 """Finds what has been done to a capture's own objects that could cost writes."""
 
-from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.model.advice import Advice
+from airflow_provider_repl.model.catalog import Name
 
-Names = Mapping[str, str]
-"""The quoted names of a table and of its function, log, kept, gaps, sequence and flag."""
+if TYPE_CHECKING:
+    from airflow_provider_repl.databases.postgres.source import PostgresSource
 
 # The triggers run as the function's owner.
 MAY_LOG = """(
@@ -79,14 +79,14 @@ _ADDITIONS = """
         AND NOT has_function_privilege(relowner, to_regproc(:function), 'EXECUTE')"""
 
 
-def on_rights(session: PostgresSession, names: Names) -> list[Advice]:
+def on_rights(source: "PostgresSource", table: Name) -> list[Advice]:
     return [
         Advice(f"its triggers run as {role}, who may not write their log", statements, True)
-        for role, statements in session.rows(_RIGHTS, dict(names))
+        for role, statements in source.about(table, _RIGHTS)
     ]
 
 
-def on_risks(session: PostgresSession, names: Names) -> list[Advice]:
+def on_risks(source: "PostgresSource", table: Name) -> list[Advice]:
     return [
         Advice(
             f"{addition} is not ours, and can fail the application's writes"
@@ -94,5 +94,5 @@ def on_risks(session: PostgresSession, names: Names) -> list[Advice]:
             else "its owner can add no partition without a right on the triggers' function",
             remedy,
         )
-        for addition, remedy in session.rows(_ADDITIONS, dict(names))
+        for addition, remedy in source.about(table, _ADDITIONS)
     ]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from airflow_provider_repl.databases.installer import RENEW, CaptureSet
@@ -15,6 +16,7 @@ from airflow_provider_repl.databases.sql.source import SqlInstaller
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.advice import Advice, refuse
 from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.extract import Extract
 
 if TYPE_CHECKING:
@@ -43,12 +45,12 @@ class PostgresInstaller(SqlInstaller):
                     to_regclass(:table), to_regclass(:log), to_regclass(:gaps), to_regclass(:flag))
                 UNION ALL SELECT proowner FROM pg_proc WHERE oid = to_regproc(:function)
             ) AS owners(owner)"""
-        return bool(self.session.scalar(owners, self.source.names(extract)))
+        return bool(self.source.about(extract.table, owners)[0][0])
 
     def install(self, extract: Extract) -> None:
         refuse(extract.table, advice.on_hypertable(self.session, extract.table))
         self.refuse_mending(extract)
-        if extract.id not in self.source.registry.captures():
+        if not self.source.capture(extract.id):
             refuse(extract.table, advice.on_publishing(self.session, self.source.log_schema))
             if not self.may_mend(extract):
                 raise PermanentError(
@@ -80,7 +82,7 @@ class PostgresInstaller(SqlInstaller):
         return self.source.scripts.renew(extract, capture, grantee)
 
     def risks(self, extract: Extract) -> list[Advice]:
-        return hazards.on_risks(self.session, self.source.names(extract))
+        return hazards.on_risks(self.source, extract.table)
 
     def install_script(self, extracts: Sequence[Extract]) -> str:
         grantee = self.session.scalar("SELECT current_user")
@@ -89,7 +91,7 @@ class PostgresInstaller(SqlInstaller):
         )
 
     def _renewed(self, extract: Extract) -> Capture:
-        old = self.source.registry.captures().get(extract.id)
+        old = self.source.capture(extract.id)
         return self.source.registry.renewed(extract, self.definition(extract), old)
 
     def advise(self, extract: Extract, capture: Capture | None) -> list[Advice]:
@@ -107,8 +109,21 @@ class PostgresInstaller(SqlInstaller):
         return found + self.source.server.advise()
 
     def advise_on_acknowledging(self, capture: Capture) -> list[Advice]:
-        on_triggers = hazards.on_rights(self.session, self.source.names(capture))
+        on_triggers = hazards.on_rights(self.source, capture.table)
         return on_triggers or super().advise_on_acknowledging(capture)
+
+    def _advise_on_logs(self, capture: Capture) -> list[Advice | None]:
+        with suppress(PermanentError):
+            return self.source.catalog.look.answer("try the logs", capture.table, self._try_logs)
+        return super()._advise_on_logs(capture)
+
+    def _try_logs(self, tables: Sequence[Name]) -> list[list[Advice | None]]:
+        """Raise unless there is nothing to say of any."""
+        captures = self.source.captures(list(map(self.source.capture_id, tables))).values()
+        tries = [each for capture in captures for each in self._tries(capture)]
+        quote = self.session.quote
+        self.session.rows_of_each([f"{s.replace('{}', quote(t))} WHERE false" for t, s in tries])
+        return [[] for _ in tables]
 
     def rehearse(self, extract: Extract, capture: Capture | None) -> None:
         rehearse(self.source, extract, capture)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from airflow_provider_repl.databases.postgres.rehearsal import rehearsal
+from airflow_provider_repl.databases.postgres.rehearsal import rehearse as rehearse_steps
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.digest import digest
@@ -32,13 +32,14 @@ _LACKING = """
 
 def rehearse(source: "PostgresSource", extract: Extract, capture: Capture | None) -> None:
     session = source.session
-    if not capture and (lacking := session.rows(_LACKING, {"table": session.quote(extract.table)})):
+    if not capture and (lacking := session.catalog.about(extract.table, _LACKING)):
         raise PermanentError(
             f"this account lacks rights to put triggers on {extract.table} or its partitions. "
             "Have a superuser run what `install --sql` prints, or: "
             + " ".join(remedy for (remedy,) in lacking)
         )
-    with rehearsal(session):
+
+    def steps() -> None:
         queries = source.queries(extract if capture else _capture_scratch(source, extract))
         if extract.history:
             query = queries.images("")
@@ -47,6 +48,8 @@ def rehearse(source: "PostgresSource", extract: Extract, capture: Capture | None
         else:
             query = queries.rows_by_equality(None)
         session.execute(f"EXPLAIN {query}")
+
+    rehearse_steps(session, steps)
 
 
 def _capture_scratch(source: "PostgresSource", extract: Extract) -> Extract:
@@ -58,7 +61,7 @@ def _capture_scratch(source: "PostgresSource", extract: Extract) -> Extract:
     session.execute(f"CREATE TABLE {session.quote(table)} ()")
     scratch = replace(extract, relation=replace(extract.relation, name=table))
     # The script changes the path for the rest of the transaction, and `where` may need it.
-    path = session.scalar("SHOW search_path")
+    ((path,),) = session.catalog.once("SHOW search_path")
     session.execute(source.scripts.install(scratch, source.registry.renewed(scratch, "", None)))
     session.execute("SELECT set_config('search_path', :path, true)", {"path": path})
     return extract

@@ -52,9 +52,11 @@ _MAY_VACUUM = """
 def rotate(source: "PostgresSource", captures: Sequence[Capture]) -> None:
     """Take the next step for each log. Call it outside any transaction."""
     try:
-        for capture in captures:
+        tables = [capture.table for capture in captures]
+        measured = source.session.catalog.about_each(tables, _SIZES, source.names_of)
+        for capture, rows in zip(captures, measured, strict=True):
             names = source.names(capture)
-            for sizes in source.session.rows(_SIZES, names):  # none for a log of format 1
+            for sizes in rows:  # none for a log of format 1
                 if sizes.written > max(GROWN_BYTES, 2 * sizes.resting):
                     second = source.object_name(capture.id, "lg2")
                     source.session.execute(
@@ -73,8 +75,4 @@ def _vacuum(session: PostgresSession, table: str) -> None:
     driver = session.driver
     only = "ONLY" if driver.info.server_version >= 180_000 else ""
     with session.errors():
-        usual, driver.autocommit = driver.autocommit, True
-        try:
-            driver.execute(f"VACUUM (SKIP_LOCKED) {only} {table}")
-        finally:
-            driver.autocommit = usual
+        driver.execute(f"VACUUM (SKIP_LOCKED) {only} {table}")

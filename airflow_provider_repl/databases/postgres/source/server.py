@@ -35,10 +35,7 @@ class Server:
             PERFORM set_config('repl.allowed', allowed, true); END $$;
             SELECT current_setting('repl.allowed')"""
         try:
-            with session.transaction(), session.errors():
-                cursor = session.driver.execute(script)
-                cursor.nextset()
-                allowed = cursor.fetchone()[0].split()
+            allowed = session.scalar(script).split()
         except PermanentError:  # this account may not use PL/pgSQL
             return cls(_EXPRESSIONS)
         return cls({name: _EXPRESSIONS[name] for name in allowed})

@@ -8,7 +8,7 @@ from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.fences import pass_of
 from airflow_provider_repl.databases.postgres import interference
 from airflow_provider_repl.databases.postgres.reader import PACKED_END, PACKED_START
-from airflow_provider_repl.databases.postgres.rehearsal import rehearsal
+from airflow_provider_repl.databases.postgres.rehearsal import rehearse
 from airflow_provider_repl.databases.postgres.session import COPY_IN, FENCE_PASS, PostgresSession
 from airflow_provider_repl.databases.postgres.target import advice, lifting
 from airflow_provider_repl.databases.postgres.target.definitions import PostgresDefinitions
@@ -29,12 +29,10 @@ _SCANNING = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "enable_ma
 
 
 def connect(endpoint: Endpoint, pipeline: Pipeline) -> SqlTarget:
-    session = PostgresSession(endpoint, pipeline.timeouts, lock_wait(pipeline))
+    settings = {"temp_buffers": "128MB", FENCE_PASS: pass_of(pipeline.name)}
+    session = PostgresSession(endpoint, pipeline.timeouts, lock_wait(pipeline), **settings)
     with session.closed_on_error():
         session.require_version(15, "target")
-        # Once a process has used its buffers, their size is fixed.
-        buffers = {} if session.is_pooled else {"temp_buffers": "128MB"}
-        session.set(**buffers, **{FENCE_PASS: pass_of(pipeline.name)})
         definitions = PostgresDefinitions(session, pipeline)
         return PostgresTarget(session, definitions, SqlStore(session, definitions.schema))
 
@@ -81,7 +79,7 @@ class PostgresTarget(SqlTarget):
         # A drain writes some of the unit's tables, and suspends foreign keys if those have any.
         table, session = [mapping.table], self.session
         as_replica = {
-            bool(session.catalog.foreign_keys(keyed)) and self.can_suspend_foreign_keys(written)
+            session.catalog.has_foreign_keys(keyed) and self.can_suspend_foreign_keys(written)
             for keyed, written in ((table, unit), (unit, table))
         }
         return [
@@ -95,7 +93,7 @@ class PostgresTarget(SqlTarget):
     def rehearse(
         self, plan: TablePlan, table: Name, prepare: Callable[[], TableMapping | None]
     ) -> None:
-        with rehearsal(self.session):
+        def steps() -> None:
             if mapping := prepare():
                 sql, writer = (
                     self.statements(self.session, self.open_stage(mapping)),
@@ -106,6 +104,8 @@ class PostgresTarget(SqlTarget):
                 # Even with no row to write, running them would fire the table's statement triggers.
                 for statement in filter(None, [*removals, *writer.writes(sql)]):
                     self.session.execute(f"EXPLAIN {statement}", sql.binds)
+
+        rehearse(self.session, steps)
 
     def constrained_columns(self, table: Name, constraint: str) -> list[str]:
         query = """
@@ -118,16 +118,14 @@ class PostgresTarget(SqlTarget):
         # The replica role would also let duplicates into a deferrable unique constraint.
         query = """
             SELECT has_parameter_privilege('session_replication_role', 'SET') AND NOT EXISTS (
-                SELECT FROM pg_index
-                WHERE NOT indimmediate AND indrelid IN (
-                    SELECT to_regclass(name) FROM unnest(CAST(:tables AS text[])) AS name))"""
-        return bool(self.session.scalar(query, {"tables": [self.session.quote(t) for t in tables]}))
+                SELECT FROM pg_index WHERE NOT indimmediate AND indrelid = to_regclass(:table))"""
+        return all(may for ((may,),) in self.session.catalog.about_each(tables, query))
 
     @contextmanager
     def foreign_keys_suspended(self) -> Iterator[None]:
         self.session.execute("SET LOCAL session_replication_role = replica")
         yield
-        self.session.execute("SET LOCAL session_replication_role TO DEFAULT")
+        self.session.defer("SET LOCAL session_replication_role TO DEFAULT")
 
     def may_lift(self, key: ForeignKey) -> bool:
         return lifting.may_lift(self.session, key)
@@ -140,7 +138,7 @@ class PostgresTarget(SqlTarget):
         name = Name("pg_temp", self.definitions.stage_name(mapping.id).name)
         columns = self.definitions.stage_columns(mapping)
         listed = ", ".join(f"{quote(column)} {type_}" for column, type_ in columns.items())
-        self.session.execute(f"CREATE TABLE {quote(name)} ({listed}) ON COMMIT DROP")
+        self.session.defer(f"CREATE TABLE {quote(name)} ({listed}) ON COMMIT DROP")
         return Stage(name, mapping)
 
     def analyze(self, stage: Stage) -> None:
@@ -180,9 +178,9 @@ class PostgresTarget(SqlTarget):
 
     @contextmanager
     def by_key(self) -> Iterator[None]:
-        self.session.execute(";".join(f"SET LOCAL {plan} = off" for plan in _SCANNING))
+        self.session.defer(";".join(f"SET LOCAL {plan} = off" for plan in _SCANNING))
         yield
-        self.session.execute(";".join(f"SET LOCAL {plan} TO DEFAULT" for plan in _SCANNING))
+        self.session.defer(";".join(f"SET LOCAL {plan} TO DEFAULT" for plan in _SCANNING))
 
     def clear(self, stage: Stage) -> None:
         self.session.execute(f"TRUNCATE {self.session.quote(stage.table)}")

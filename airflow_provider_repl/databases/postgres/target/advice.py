@@ -6,16 +6,17 @@ from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.mapping import TableMapping
 
-# The sequences and functions behind constraints, indexes and the defaults of columns not ours.
+# The sequences and functions behind constraints, indexes and the defaults of columns.
 _DENIED = """
-    WITH users(classid, objid) AS (
-        SELECT d.tableoid, d.oid
+    WITH users(classid, objid, filled) AS (
+        SELECT d.tableoid, d.oid, attname
         FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
-        WHERE adrelid = to_regclass(:table) AND attname <> ALL (CAST(:written AS text[]))
-        UNION ALL SELECT tableoid, oid FROM pg_constraint WHERE conrelid = to_regclass(:table)
-        UNION ALL SELECT CAST('pg_class' AS regclass), indexrelid FROM pg_index
+        WHERE adrelid = to_regclass(:table)
+        UNION ALL SELECT tableoid, oid, NULL FROM pg_constraint
+        WHERE conrelid = to_regclass(:table)
+        UNION ALL SELECT CAST('pg_class' AS regclass), indexrelid, NULL FROM pg_index
         WHERE indrelid = to_regclass(:table))
-    SELECT DISTINCT upper(type), identity, quote_ident(current_user)
+    SELECT upper(type), identity, quote_ident(current_user), filled
     FROM users JOIN pg_depend USING (classid, objid), pg_identify_object(refclassid, refobjid, 0)
     WHERE CASE type WHEN 'function' THEN NOT has_function_privilege(refobjid, 'EXECUTE')
         WHEN 'sequence' THEN NOT has_sequence_privilege(refobjid, 'USAGE, UPDATE') END
@@ -37,7 +38,7 @@ def on_target(session: PostgresSession, table: Name) -> list[Advice]:
     advice = on_creating(session, table.schema)
     if session.catalog.exists(table):
         advice += on_table(session, table, ["SELECT", "INSERT", "UPDATE", "DELETE"])
-    ((account, database, allowed),) = session.rows(
+    ((account, database, allowed),) = session.catalog.once(
         "SELECT quote_ident(current_user), quote_ident(current_database()),"
         " has_database_privilege(current_database(), 'TEMPORARY')"
     )
@@ -51,7 +52,7 @@ def on_target(session: PostgresSession, table: Name) -> list[Advice]:
 def on_expressions(session: PostgresSession, mapping: TableMapping) -> list[Advice]:
     """The server asks for these rights only when it writes a row, which a rehearsal does not."""
     written = [column.name for column in (*mapping.written, *mapping.full_key)]
-    binds = {"table": session.quote(mapping.table), "written": written}
+    denied = session.catalog.about(mapping.table, _DENIED)
     return [
         Advice(
             "a default, constraint or index of the target needs a right that this account lacks on",
@@ -59,7 +60,7 @@ def on_expressions(session: PostgresSession, mapping: TableMapping) -> list[Advi
             blocking=True,
             about=name,
         )
-        for kind, name, account in session.rows(_DENIED, binds)
+        for kind, name, account in dict.fromkeys(r[:3] for r in denied if r.filled not in written)
     ]
 
 
@@ -67,5 +68,5 @@ def on_hashing(session: PostgresSession, mapping: TableMapping) -> list[Advice]:
     problem = "the target refuses a row whose hash has no partition in"
     return [
         Advice(problem, "Create a partition for every remainder.", blocking=True, about=name)
-        for (name,) in session.rows(_UNCOVERED, {"table": session.quote(mapping.table)})
+        for (name,) in session.catalog.about(mapping.table, _UNCOVERED)
     ]

@@ -50,8 +50,7 @@ class PostgresDefinitions(SqlDefinitions):
         }.get(source.kind, "text")
 
     def may_alter(self, table: Name) -> bool:
-        binds = {"schema": table.schema, "name": table.name, "rights": []}
-        return all(row.owns for row in self.session.rows(TABLE_RIGHTS, binds))
+        return all(row.owns for row in self.session.catalog.about(table, TABLE_RIGHTS, rights=[]))
 
     def foresee(self, sql: str) -> Type:
         return self.session.catalog.named_type(sql)
