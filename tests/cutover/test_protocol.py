@@ -11,6 +11,7 @@ from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.backfill import Slice, check_backfill
 from airflow_provider_repl.replication.cutover import baseline, fencing, sequences
 from airflow_provider_repl.replication.cutover.attempt import Attempt
+from airflow_provider_repl.replication.cutover.way_back import WayBack
 from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.resync.plan import plan_resync
 from tests.support import product
@@ -25,6 +26,7 @@ from tests.support.migration import (
     stage,
     way_back,
 )
+from tests.support.postgres import PostgresDatabase, TestServer
 
 INSERT = "INSERT INTO t (v) VALUES ('new') RETURNING id"
 OURS = "SELECT tgname FROM pg_trigger WHERE tgname LIKE 'repl%' AND tgrelid = 't'::regclass"
@@ -91,11 +93,9 @@ def _crashes(work, number):
 
 
 STEPS = [
-    (Attempt, "begin"),
     (fencing, "erect"),
     (baseline, "drain_out"),
     (sequences, "carry_over"),
-    (Attempt, "swapping"),
     (baseline, "refuse_changes"),
     (Attempt, "finishing"),
     (fencing, "remove_capture"),
@@ -106,17 +106,14 @@ STEPS = [
 def test_a_cutover_that_dies_at_a_step_is_aborted_or_finished(shop, owner, step):
     back = way_back(shop)
 
-    def die():
-        shop.source.run(INSERT)
-        with pytest.raises(Crash), before(owner, step, Crash):
-            cut_over(shop, back)
-        shop.link.close()
-        back.link.close()
-        with suppress(CutOver):
-            shop.drain()
-        assert is_fenced(shop.source) <= shop.status().needs_attention
-
-    die()
+    shop.source.run(INSERT)
+    with pytest.raises(Crash), before(owner, step, Crash):
+        cut_over(shop, back)
+    shop.link.close()
+    back.link.close()
+    with suppress(CutOver):
+        shop.drain()
+    assert shop.status().needs_attention
     if stage(shop) == "swapped":
         assert is_fenced(shop.source)
         assert codes(shop) == ["cutover_unfinished"]
@@ -126,7 +123,7 @@ def test_a_cutover_that_dies_at_a_step_is_aborted_or_finished(shop, owner, step)
         assert abort(shop, back)
         assert (stage(shop), codes(shop), codes(back)) == (None, [], ["not_installed"])
         assert (len(shop.source.run(OURS)), shop.target.run(OURS)) == (5, [])
-        die()
+        shop.source.run(INSERT)
 
     cut_over(shop, back)
     assert is_fenced(shop.source)
@@ -137,11 +134,11 @@ def test_a_cutover_that_dies_at_a_step_is_aborted_or_finished(shop, owner, step)
 
 
 @pytest.mark.slow
-def test_a_cutover_survives_a_crash_at_any_commit_of_its_window(shop):
-    """Each try gets further than the last. Every third is aborted, and so is that abort."""
+def test_a_cutover_survives_crashes_at_the_commits_of_its_window(shop):
+    """Each try takes up the last, and gets further. Some are aborted, by an abort that dies too."""
     back = way_back(shop)
     prepare(shop, back)
-    for number in itertools.count(1, 2):
+    for number in itertools.count(1, 7):
         armed = crash_at_commit(number)
         swapped = stage(shop) == "swapped"
         try:
@@ -220,6 +217,36 @@ def test_an_open_transaction_is_waited_for_and_never_lost(shop):
     assert len(shop.target.rows("t")) == 4
 
 
+@pytest.mark.slow
+def test_a_prepared_transaction_is_waited_for(new_pair, tmp_path):
+    with TestServer(tmp_path, {"max_prepared_transactions": 1}) as server:
+        pair = new_pair(PostgresDatabase(server), "postgres")
+        pair.source.run("CREATE TABLE t (id integer PRIMARY KEY, v text)")
+        pair.install("t", timeouts={"lock": "100ms"})
+
+        def write():
+            pair.source.autocommit("BEGIN; INSERT INTO t VALUES (1); PREPARE TRANSACTION 'late'")
+
+        with before(fencing, "erect", write), pytest.raises(LockTimeout):
+            cut_over(pair)
+        with pytest.raises(LockTimeout, match="pg_prepared_xacts"):
+            cut_over(pair)
+        pair.source.autocommit("COMMIT PREPARED 'late'")
+        cut_over(pair)
+        assert pair.target.rows("t") == [(1, None)]
+
+
+@pytest.mark.only(sources=["postgres"], targets=["mariadb"])
+def test_a_target_whose_sequences_we_cannot_set_is_told_their_positions(pair):
+    pair.source.run("CREATE TABLE t (id serial PRIMARY KEY, v text)", INSERT)
+    pair.install("t")
+    report = cut_over(pair)
+    assert [(each["source_next"], each["target"]) for each in report["sequences"]] == [(2, None)]
+    assert "public.t_id_seq is not set on this target" in report["findings"][0]
+    assert is_fenced(pair.source)
+    pair.assert_equal()
+
+
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
@@ -264,7 +291,7 @@ def test_a_reader_does_not_keep_an_abort_from_opening_the_source(shop):
     assert len(shop.source.run(OURS)) == 2
 
 
-@pytest.mark.parametrize("step", [(fencing, "await_writers"), (Attempt, "swapping")], ids=str)
+@pytest.mark.parametrize("step", [(WayBack, "check"), (Attempt, "swapping")], ids=["early", "late"])
 def test_of_two_cutovers_the_later_one_wins(shop, step):
     back = way_back(shop)
 

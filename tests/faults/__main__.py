@@ -8,9 +8,12 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from tests.faults.faults import FAULTS
+from tests.faults.move import Move
 from tests.faults.report import report
 from tests.faults.run import play_all
-from tests.faults.schedule import SHARES, schedule
+from tests.faults.scene import Scene
+from tests.faults.schedule import SHARES, cutover_schedule, schedule
+from tests.faults.steps import CUTOVER_STEPS
 
 BOUT = 40
 """Faults on one pair of servers. Its history grows, and makes each resync slower."""
@@ -23,19 +26,23 @@ def main():
     parser.add_argument("--only", action="append", choices=FAULTS, help="a kind of fault to play")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=4, help="pairs of servers at a time")
+    parser.add_argument("--cutover", action="store_true", help="strike cutovers instead")
     options = parser.parse_args()
+    plan, scene = (cutover_schedule, Move) if options.cutover else (schedule, Scene)
 
-    planned = list(itertools.islice(schedule(options.seed, options.only or FAULTS), options.faults))
+    planned = list(itertools.islice(plan(options.seed, options.only or FAULTS), options.faults))
     deadline = time.time() + 60 * options.minutes
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         futures = [
-            pool.submit(play_all, pair, cells[start : start + BOUT], options.seed + start, deadline)
+            pool.submit(
+                play_all, pair, cells[start : start + BOUT], options.seed + start, deadline, scene
+            )
             for pair in sorted(SHARES, key=SHARES.get)
             for cells in [[each[1:] for each in planned if each[0] == pair]]
             for start in range(0, len(cells), BOUT)
         ]
         played = [each for future in futures for each in future.result()]
-    print(report(played))
+    print(report(played, CUTOVER_STEPS) if options.cutover else report(played))
     return any(each.violation for each in played)
 
 

@@ -137,9 +137,13 @@ class Bank:
         for table in MIRRORS:
             source.owner.insert(table, *((n, n, BALANCE) for n in range(WRITERS * ACCOUNTS)))
 
+    @property
+    def clients(self):
+        return [*self.writers, self.reader]
+
     @contextmanager
     def open(self):
-        clients = [*self.writers, self.reader]
+        clients = self.clients
         for client in clients:
             client.start()
         try:

@@ -6,7 +6,7 @@ from tests.faults.faults import FAULTS
 from tests.faults.steps import STEPS
 
 
-def report(played):
+def report(played, steps=STEPS):
     cells = Counter((each.fault, each.step) for each in played)
     felt = Counter(each.fault for each in played if each.felt)
     pairs = Counter(" to ".join(each.pair) for each in played)
@@ -14,12 +14,12 @@ def report(played):
     by_wait = sorted(played, key=lambda each: each.wait)
     waits = {each.fault: f"{each.wait:.1f} s" for each in by_wait}
     rows = [
-        ["Fault", *STEPS, "Felt", "Longest wait"],
-        ["---"] * (len(STEPS) + 3),
+        ["Fault", *steps, "Felt", "Longest wait"],
+        ["---"] * (len(steps) + 3),
         *(
-            [fault, *(cells[fault, step] for step in STEPS), felt[fault], waits.get(fault, "")]
+            [fault, *(cells[fault, step] for step in steps), felt[fault], waits.get(fault, "")]
             for fault in FAULTS
-            if any(cells[fault, step] for step in STEPS)
+            if any(cells[fault, step] for step in steps)
         ),
     ]
     return "\n".join(

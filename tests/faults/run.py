@@ -23,13 +23,13 @@ class Played:
     """The seconds that the slowest of the writers' statements took."""
 
 
-def play_all(pair, cells, seed, deadline):
+def play_all(pair, cells, seed, deadline, scene_class=Scene):
     """After a violation, go on with fresh servers."""
     played, waiting = [], deque(cells)
     while waiting and time.time() < deadline:
         with (
             tempfile.TemporaryDirectory() as directory,
-            Scene(pair, Path(directory), seed) as scene,
+            scene_class(pair, Path(directory), seed) as scene,
         ):
             while waiting and time.time() < deadline:
                 played.append(_play(scene, *waiting.popleft()))

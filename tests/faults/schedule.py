@@ -4,7 +4,8 @@ import itertools
 import random
 
 from tests.faults.faults import FAULTS
-from tests.faults.steps import STEPS
+from tests.faults.move import MOVE_FAULTS
+from tests.faults.steps import CUTOVER_STEPS, STEPS
 
 # The emulator is ten times as slow.
 SHARES = {
@@ -23,3 +24,12 @@ def schedule(seed, faults):
         for fault, step in chance.sample(cells, len(cells)):
             pairs = [pair for pair in SHARES if pair[0] in FAULTS[fault].sources]
             yield chance.choices(pairs, [SHARES[pair] for pair in pairs])[0], fault, step
+
+
+def cutover_schedule(seed, faults):
+    """As `schedule`, for the steps of a cutover between two PostgreSQL servers."""
+    chance = random.Random(seed)
+    cells = list(itertools.product([f for f in MOVE_FAULTS if f in faults], CUTOVER_STEPS))
+    while cells:
+        for cell in chance.sample(cells, len(cells)):
+            yield ("postgres", "postgres"), *cell

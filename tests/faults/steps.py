@@ -7,8 +7,13 @@ from airflow_provider_repl.databases.sql.markers import SqlMarkers
 from airflow_provider_repl.databases.sql.source import SqlChangeLog
 from airflow_provider_repl.databases.sql.store import SqlStore
 from airflow_provider_repl.databases.sql.transaction import SqlTransaction
-from airflow_provider_repl.replication import archive, drain, install, resync
+from airflow_provider_repl.pipeline import Pipeline
+from airflow_provider_repl.replication import archive, cutover, drain, install, resync
+from airflow_provider_repl.replication.cutover import baseline, fencing, report, sequences
+from airflow_provider_repl.replication.cutover.attempt import Attempt
+from airflow_provider_repl.replication.cutover.way_back import WayBack
 from airflow_provider_repl.replication.drain.feed import Feed
+from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import plan as resync_plan
 from airflow_provider_repl.replication.table import tokens
 from airflow_provider_repl.replication.table.preparation import Preparation
@@ -19,7 +24,25 @@ def _install(link, tables):
     resync.complete(link, [plan for plan in plans if plan])
 
 
+def moving(name):
+    """Return the pipeline `forth` or `back`. Each is the other's way back."""
+    other = "back" if name == "forth" else "forth"
+    ends = {"source": {"conn_id": f"{name}_from"}, "target": {"conn_id": f"{other}_from"}}
+    return {"name": name, **ends, "tables": ["orders", "totals"], "cutover": {"way_back": other}}
+
+
+def _with_way_back(work):
+    def operation(link, tables):
+        settings = moving(link.pipeline.cutover.way_back) | {"timeouts": link.pipeline.timeouts}
+        with Link(Pipeline.model_validate(settings), *reversed(link.endpoints)) as back:
+            work(link, back)
+
+    return operation
+
+
 OPERATIONS = {
+    "cutover": _with_way_back(cutover.cut_over),
+    "abort": _with_way_back(cutover.abort),
     "install": _install,
     "drain": resync.catch_up,
     "resync": lambda link, tables: resync.resync(link, tables, by_person=False),
@@ -56,4 +79,17 @@ STEPS = {
     "archive: write": Step(SqlJournal, "write"),
     "archive: commit": Step(SqlMarkers, "mark"),
     "archive: settle": Step(archive, "_move_batch", skip=1),
+}
+CUTOVER_STEPS = {
+    "cutover: prepare": Step(baseline, "compare"),
+    "cutover: begin": Step(Attempt, "begin"),
+    "cutover: fence": Step(fencing, "retry_on_lock_timeout", skip=2),  # between two tables
+    "cutover: drain": Step(baseline, "drain_out"),
+    "cutover: compare": Step(baseline, "compare", skip=1),
+    "cutover: sequences": Step(sequences, "carry_over"),
+    "cutover: capture": Step(WayBack, "_arm", skip=1),
+    "cutover: swap": Step(report, "at_swap"),
+    "cutover: start": Step(WayBack, "start"),
+    "cutover: open": Step(fencing, "lift", skip=1),
+    "cutover: clean up": Step(fencing, "remove_capture"),
 }

@@ -5,6 +5,7 @@ import pytest
 from airflow_provider_repl.demo.processes import wait_until
 from tests.faults import Violation
 from tests.faults.faults import FAULTS
+from tests.faults.move import Move
 from tests.faults.scene import Scene
 from tests.faults.schedule import SHARES
 from tests.faults.steps import STEPS
@@ -16,6 +17,13 @@ def test_a_worker_killed_at_a_commit_loses_nothing(tmp_path):
     with Scene(POSTGRES, tmp_path, seed=1) as scene:
         for step in ("install: load", "drain: acknowledge", "resync: publish", "archive: commit"):
             assert scene.play("kill -9", step)[0].kind == "killed"
+
+
+@pytest.mark.slow
+def test_a_cutover_loses_nothing_to_a_fault(tmp_path):
+    with Move(POSTGRES, tmp_path, seed=1) as scene:
+        assert scene.play("kill -9", "cutover: fence")[0].kind == "killed"
+        assert scene.play("target commit reply lost", "cutover: swap")[0].kind == "transient"
 
 
 @pytest.mark.slow

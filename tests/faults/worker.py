@@ -12,7 +12,7 @@ from airflow_provider_repl.pipeline import Pipeline
 from airflow_provider_repl.replication.link import Link
 from tests.faults import Violation
 from tests.faults.sabotage import SABOTAGE
-from tests.faults.steps import OPERATIONS, STEPS
+from tests.faults.steps import CUTOVER_STEPS, OPERATIONS, STEPS
 from tests.support.forks import FORKS, preload
 from tests.support.interruptions import before
 from tests.support.pieces import shrink_pieces
@@ -98,9 +98,8 @@ def _work(job, step, pipe):
     if job.sabotage:
         SABOTAGE[job.sabotage]()
     if step:
-        stack.enter_context(
-            before(STEPS[step].owner, STEPS[step].function, hold, skip=STEPS[step].skip)
-        )
+        at = (STEPS | CUTOVER_STEPS)[step]
+        stack.enter_context(before(at.owner, at.function, hold, skip=at.skip))
     pipeline = Pipeline.model_validate(job.pipeline)
     try:
         with Link(pipeline, job.source, job.target) as link:

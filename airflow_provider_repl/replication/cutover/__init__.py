@@ -9,7 +9,7 @@ After it the target has, and the cutover can only be finished.
 """
 
 from airflow_provider_repl.replication.cutover import baseline, fencing, report, sequences
-from airflow_provider_repl.replication.cutover.attempt import Attempt, is_swapped
+from airflow_provider_repl.replication.cutover.attempt import Attempt, is_swapped, unless_overtaken
 from airflow_provider_repl.replication.cutover.preparation import make_ready, prepare
 from airflow_provider_repl.replication.cutover.report import Report
 from airflow_provider_repl.replication.cutover.undoing import abort, undone_on_failure
@@ -30,10 +30,10 @@ def cut_over(link: Link, back: Link | None = None) -> Report:
     if not is_swapped(link):
         # 1. Check all that could fail later, compare what has changed since the preparation, and
         #    let long transactions end. The application goes on, and a crash only leaves keys kept.
-        with attempt.step("prepare"):
+        with attempt.step("prepare"), unless_overtaken(link):
             ready = make_ready(link, way_back)
 
-        with undone_on_failure(attempt, way_back):
+        with undone_on_failure(attempt, way_back), unless_overtaken(link):
             # 2. Record this attempt before it touches the source, so that a fence is never up
             #    unknown to `status`. Any earlier attempt, dead or alive, can no longer swap.
             attempt.begin()

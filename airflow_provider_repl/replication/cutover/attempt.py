@@ -40,6 +40,17 @@ def is_swapped(link: Link) -> bool:
     return any(state.cutover_stage in _SWAPPED for state in states_of(link).values())
 
 
+@contextmanager
+def unless_overtaken(link: Link) -> Iterator[None]:
+    """If another worker has swapped meanwhile, an error's own remedy could do harm."""
+    try:
+        yield
+    except PermanentError:
+        for state in states_of(link).values():
+            refuse_closed(state)
+        raise
+
+
 @dataclass
 class Swap:
     """What the swap records."""

@@ -11,7 +11,7 @@ from airflow_provider_repl.model.cutover import CutoverStage
 from airflow_provider_repl.replication.check import Finding, Severity
 from airflow_provider_repl.replication.check.findings import merged
 from airflow_provider_repl.replication.cutover import baseline, fencing, sequences
-from airflow_provider_repl.replication.cutover.attempt import states_of
+from airflow_provider_repl.replication.cutover.attempt import states_of, unless_overtaken
 from airflow_provider_repl.replication.cutover.undoing import undo_if_unprepared
 from airflow_provider_repl.replication.cutover.way_back import NoWayBack, way_back_over
 from airflow_provider_repl.replication.drain import drain
@@ -40,7 +40,11 @@ def prepare(link: Link, back: Link | None = None) -> Readiness:
 
     :raises PermanentError: with each error that the checks found
     """
-    way_back = way_back_over(link, back)
+    with unless_overtaken(link):
+        return _prepare(link, way_back_over(link, back))
+
+
+def _prepare(link: Link, way_back: NoWayBack) -> Readiness:
     ready = _check(link, way_back)
     baseline.take(link, afresh=True)
     way_back.stand_by()
