@@ -48,6 +48,7 @@ def test_the_application_moves_with_every_row(shop):
 
     (table,) = report["tables"]
     assert (table["source_rows"], table["target_rows"], table["keys_compared_since"]) == (3, 3, 3)
+    assert table["source_checksum"] == table["target_checksum"] != "0" * 16
     assert report["sequences"] == [
         {"source": "public.t.id", "source_next": 5, "target": "public.t.id", "target_next": 5}
     ]

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 Marks = Mapping[str, list[str]]
 """By table id."""
 
-_KEYS_AT_ONCE = 250
+_KEYS_AT_ONCE = 10_000
 _LAST_DRAINS = 3
 _REPAIR = "Run `airflow-repl verify --repair`, and then the cutover again."
 

@@ -1,6 +1,7 @@
 """The rehearsal of a cutover, which runs while the application works and does it no harm."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,9 @@ from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.replica import Replica
 
 log = logging.getLogger(__name__)
+
+_SHORT_SECONDS = 1
+_SHRINKING = 0.7
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,7 @@ def _prepare(link: Link, way_back: NoWayBack) -> Readiness:
     ready = _check(link, way_back)
     baseline.take(link, afresh=True)
     way_back.stand_by()
-    _compare_latest(link)
-    began = time.monotonic()
-    _compare_latest(link)  # so small a round as the window's own
-    ready = replace(ready, seconds=ready.seconds + 2 * (time.monotonic() - began))
+    ready = replace(ready, seconds=ready.seconds + _compare_latest(link))
     try:
         link.source_fences.await_writers([link.names.on_source(t) for t in link.pipeline.tables])
     except LockTimeout as error:
@@ -84,10 +85,20 @@ def make_ready(link: Link, way_back: NoWayBack) -> Readiness:
     return ready
 
 
-def _compare_latest(link: Link) -> None:
-    marks = baseline.new_mark(link)
-    drain(link, link.pipeline.tables)
-    baseline.compare(link, marks)
+def _compare_latest(link: Link) -> float:
+    """Compare the rows that have changed, and return the seconds that the last round took.
+
+    Each round leaves to the next what changed while it ran, so go on while they get shorter.
+    """
+    before = math.inf
+    while True:
+        began, marks = time.monotonic(), baseline.new_mark(link)
+        drain(link, link.pipeline.tables)
+        baseline.compare(link, marks)
+        seconds = time.monotonic() - began
+        if seconds < _SHORT_SECONDS or seconds > before * _SHRINKING:
+            return seconds
+        before = seconds
 
 
 def _check(link: Link, way_back: NoWayBack) -> Readiness:

@@ -34,6 +34,8 @@ def comparison(found: Verification) -> Report:
         "compared_until": found.ended_at.isoformat(),
         "source_rows": found.rows if mirror else None,
         "target_rows": found.target_rows if mirror else None,
+        "source_checksum": found.checksums and found.checksums[0],
+        "target_checksum": found.checksums and found.checksums[1],
         "not_compared": left_out if mirror else ["the whole table, which is a history"],
     }
 

@@ -83,7 +83,7 @@ def undone_on_failure(attempt: Attempt, way_back: NoWayBack) -> Iterator[None]:
         except ReplError as second:
             link.close()
             log.error(
-                "The cutover could not be undone: %s Run it again, or `cutover --abort`.", second
+                "Run the cutover again, or `cutover --abort`: it is not undone, as %s", second
             )
         raise error from None
 
