@@ -14,6 +14,7 @@ from airflow_provider_repl.replication.cutover.attempt import Attempt
 from airflow_provider_repl.replication.cutover.way_back import WayBack
 from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.resync.plan import plan_resync
+from airflow_provider_repl.replication.schema import add, plan_schema
 from tests.support import product
 from tests.support.interruptions import Crash, before, crash_at_commit
 from tests.support.migration import (
@@ -370,6 +371,15 @@ def test_rows_in_quarantine_refuse_it(pg):
     with pytest.raises(PermanentError, match="t has rows in quarantine"):
         prepare(pg)
     assert stage(pg) is None
+
+
+def test_prepare_warns_of_what_the_target_lacks(shop):
+    shop.source.run("CREATE INDEX by_v ON t (v)", "CREATE VIEW every AS TABLE t")
+    lacking, left = map(str, prepare(shop).findings)
+    assert "the target lacks index by_v" in lacking
+    assert "left to you: view public.every" in left
+    list(add(shop.link, plan_schema(shop.link)))
+    assert [str(finding) for finding in prepare(shop).findings] == [left]
 
 
 def test_the_report_says_what_was_not_compared(pg):

@@ -18,6 +18,7 @@ from airflow_provider_repl.replication.cutover.way_back import NoWayBack, way_ba
 from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import catch_up
+from airflow_provider_repl.replication.schema import plan_schema
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.replica import Replica
 
@@ -121,7 +122,9 @@ def _check(link: Link, way_back: NoWayBack) -> Readiness:
     # The window visits each table and sequence about as these checks do.
     seconds = time.monotonic() - began
     unfenced = {replica.extract.table: each for replica in replicas for each in _on_fence(replica)}
-    findings = merged([*findings, *unfenced.values(), *_on_lifting(link, replicas)])
+    findings = merged(
+        [*findings, *unfenced.values(), *_on_lifting(link, replicas), *_on_schema(link)]
+    )
     if errors := [each for each in findings if each.severity is Severity.ERROR]:
         raise PermanentError("\n".join(f"{each.subject} {each.remedy}" for each in errors))
     fenced = [
@@ -135,6 +138,23 @@ def _on_fence(replica: Replica) -> Iterator[Finding]:
         problem = f"it cannot be fenced, as {advice.problem}"
         remedy = f"Stop its writers before the cutover, and keep them stopped. Or: {advice.remedy}"
         yield Finding(Severity.WARNING, replica.table.label, problem, remedy)
+
+
+def _on_schema(link: Link) -> Iterator[Finding]:
+    """Only a person knows what the application can do without, so nothing here is an error."""
+    if fencing.on_target(link):
+        return  # the application has run there before
+    try:
+        plan = plan_schema(link)
+    except (PermanentError, PipelineError) as error:
+        yield Finding.of(f"the two schemas were not compared: {error}", None, Severity.WARNING)
+        return
+    if lacking := "; ".join(step.title for step in plan.steps):
+        remedy = "Run `airflow-repl schema`."
+        yield Finding(Severity.WARNING, None, f"the target lacks {lacking}", remedy)
+    if left := "; ".join(leftover.title for leftover in plan.leftovers):
+        remedy = "`airflow-repl schema --sql` says why."
+        yield Finding(Severity.WARNING, None, f"this is left to you: {left}", remedy)
 
 
 def _on_lifting(link: Link, replicas: Sequence[Replica]) -> Iterator[Finding]:

@@ -71,7 +71,7 @@ def _on_pairing(pairing: Pairing, position: int) -> Iterator[Advice]:
     ours = pairing.source
     if not pairing.targets:
         what = "identity column" if ours.identity else "sequence"
-        remedy = "Create it, as the command `schema` does."
+        remedy = "Create it, as `airflow-repl schema` does."
         yield Advice(f"the target has no counterpart of {what} {ours}", remedy, blocking=True)
     for theirs in pairing.targets:
         if not theirs.low <= position <= theirs.high:
