@@ -8,6 +8,7 @@ from .answers import WATCH_TABLES, Answers
 from .columns import Columns
 from .datetimes import Datetimes
 from .defaults import Defaults
+from .definitions import Definitions
 from .dynamic import Dynamic
 from .editions import Editions
 from .grants import Grants
@@ -45,6 +46,7 @@ class Backend(
     Accounts,
     Sessions,
     Transactions,
+    Definitions,
     Partitions,
     Indexes,
     Storage,

@@ -49,7 +49,8 @@ FROM information_schema.schemata;
 
 CREATE VIEW syscat.tables AS
 SELECT table_schema AS tabschema, table_name AS tabname,
-    CASE table_type WHEN 'VIEW' THEN 'V' ELSE 'T' END AS type, COALESCE(control, ' ') AS control
+    CASE table_type WHEN 'VIEW' THEN 'V' ELSE 'T' END AS type, COALESCE(control, ' ') AS control,
+    NULLIF(remarks, 'U') AS remarks
 FROM information_schema.tables LEFT JOIN h2.controls ON name = table_name;
 
 CREATE VIEW syscat.checks AS
@@ -70,19 +71,20 @@ SELECT table_schema AS tabschema, table_name AS tabname, column_name AS colname,
     CASE WHEN data_type LIKE 'CHAR%' THEN size END AS stringunitslength,
     CASE WHEN data_type LIKE 'CHAR%' THEN 1208 ELSE 0 END AS codepage,
     CASE WHEN data_type LIKE 'CHAR%' THEN 'IDENTITY' END AS collationname,
-    LEFT(is_identity, 1) AS identity,
+    LEFT(is_identity, 1) AS identity, remarks,
     CASE WHEN 'ALWAYS' IN (is_generated, identity_generation) THEN 'A'
         WHEN is_identity = 'YES' THEN 'D' ELSE ' ' END AS generated
 FROM h2.columns;
 
 CREATE VIEW syscat.indexes AS
 SELECT index_schema AS indschema, index_name AS indname, index_name AS iid, uniquerule,
-    table_schema AS tabschema, table_name AS tabname, 'REG' AS indextype
+    table_schema AS tabschema, table_name AS tabname, 'REG' AS indextype,
+    CASE WHEN is_generated THEN 0 ELSE 1 END AS user_defined
 FROM h2.indexes;
 
 CREATE VIEW syscat.indexcoluse AS
 SELECT index_schema AS indschema, index_name AS indname, column_name AS colname,
-    ordinal_position AS colseq, 'A' AS colorder
+    ordinal_position AS colseq, LEFT(ordering_specification, 1) AS colorder
 FROM information_schema.index_columns;
 
 CREATE VIEW syscat.references AS
@@ -92,8 +94,20 @@ FROM h2.foreign_keys;
 
 CREATE VIEW syscat.tabconst AS
 SELECT constraint_name AS constname, table_schema AS tabschema, table_name AS tabname,
-    'Y' AS enforced
+    'Y' AS enforced, TRANSLATE(LEFT(constraint_type, 1), 'C', 'K') AS type
 FROM information_schema.table_constraints;
+
+CREATE VIEW syscat.sequences AS
+SELECT sequence_schema AS seqschema, sequence_name AS seqname, 'S' AS seqtype, increment,
+    minimum_value AS minvalue, maximum_value AS maxvalue, LEFT(cycle_option, 1) AS cycle,
+    start_value AS start
+FROM information_schema.sequences;
+
+CREATE VIEW syscat.colidentattributes AS
+SELECT table_schema AS tabschema, table_name AS tabname, column_name AS colname,
+    identity_increment AS increment, identity_minimum AS minvalue, identity_maximum AS maxvalue,
+    LEFT(identity_cycle, 1) AS cycle, identity_start AS start
+FROM information_schema.columns WHERE is_identity = 'YES';
 
 CREATE VIEW syscat.keycoluse AS
 SELECT constraint_name AS constname, table_schema AS tabschema, table_name AS tabname,

@@ -16,7 +16,7 @@ _RESPELLED = {
     r"CURRENT TIMESTAMP - CURRENT TIMEZONE": "CAST(NOW() AT TIME ZONE 'UTC' AS TIMESTAMP)",
     r"CURRENT SERVER": "CURRENT_CATALOG",
     r"CURRENT SCHEMA": "CURRENT_SCHEMA",
-    r" ORGANIZE BY ROW|(?<=\)) ENFORCED": "",
+    r" ORGANIZE BY ROW| ENFORCED\b": "",
     r"TABLE\(SYSPROC.ADMIN_GET_TAB_INFO\(\s*(CAST.*?\)\)), (CAST.*?\)\))\)\)": (
         r"(SELECT * FROM h2.reorg_pending WHERE tabschema = \1 AND tabname = \2)"
     ),

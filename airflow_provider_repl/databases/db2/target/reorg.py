@@ -38,8 +38,13 @@ def refuse_without_grant(session: Db2Session, table: Name) -> None:
         )
 
 
+def is_pending(session: Db2Session, table: Name) -> bool:
+    binds = {"schema": table.schema, "name": table.name}
+    return session.luw and bool(session.rows(_PENDING, binds))
+
+
 def reorganize_if_pending(session: Db2Session, table: Name) -> None:
-    if session.luw and session.rows(_PENDING, {"schema": table.schema, "name": table.name}):
+    if is_pending(session, table):
         refuse_without_grant(session, table)
         command = {"command": f"REORG TABLE {session.quote(table)}"}
         session.execute("CALL SYSPROC.ADMIN_CMD(:command)", command)

@@ -126,14 +126,14 @@ class MySqlDefinitions(SqlDefinitions):
         if relation and column.name in key:
             types = {c.name: c.type.sql for c in relation.columns if c.name in key}
             type_ = limits.as_key(types | {column.name: type_}).get(column.name, type_)
-        attributes = self._attributes(table, column)
+        attributes = self.attributes(table, column)
         try:
             self._modify(table, column, type_ + attributes)
         except RowTooWide:
             self._modify(table, column, limits.off_row(type_) + attributes)
 
     def allow_null(self, table: Name, column: Column) -> None:
-        attributes = self._attributes(table, column).replace(" NOT NULL", " NULL", 1)
+        attributes = self.attributes(table, column).replace(" NOT NULL", " NULL", 1)
         self._modify(table, column, column.type.sql + attributes)
 
     def create_index(self, table: Name, columns: Sequence[Column]) -> None:
@@ -150,7 +150,7 @@ class MySqlDefinitions(SqlDefinitions):
     def _modify(self, table: Name, column: Column, definition: str) -> None:
         self._alter(table, f"MODIFY {self.session.reference(column)} {definition}")
 
-    def _attributes(self, table: Name, column: Column) -> str:
+    def attributes(self, table: Name, column: Column) -> str:
         """Return what follows a column's type, such as its default: MODIFY forgets all else."""
         ((_, table_sql),) = self.session.rows(f"SHOW CREATE TABLE {self.session.quote(table)}")
         start = f"  {self.session.reference(column)} {column.type.sql.partition(' COLLATE ')[0]}"

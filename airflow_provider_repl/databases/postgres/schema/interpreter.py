@@ -78,6 +78,12 @@ class PostgresInterpreter(SqlInterpreter):
             return Term("next", kind=Kind.DECIMAL, sequence=self._sequence(found[1], relation))
         if isinstance(node, exp.Cast):
             return _cast(self._term(node.this, relation), node.to)
+        if (
+            isinstance(node, exp.Func)
+            and not isinstance(node, exp.Binary)
+            and re.match(r"TRUNC\(", node.sql(self.dialect))
+        ):
+            return self._apply("trunc", [self._term(n, relation) for n in node.iter_expressions()])
         if isinstance(node, exp.Trim) and node.args.get("position") == "BOTH":
             node.set("position", None)
         if isinstance(node, exp.EQ | exp.NEQ) and (listed := _listed(node)):

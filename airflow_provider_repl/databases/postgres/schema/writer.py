@@ -57,6 +57,7 @@ class PostgresSchemaWriter(SqlSchemaWriter):
 
     session: PostgresSession
     null_rules = (Nulls.ANY, Nulls.NONE, Nulls.ALL)
+    compares_lobs = True
     spelling = MappingProxyType(
         {
             **LOGIC,

@@ -50,7 +50,9 @@ def _leaf(node: Any) -> str | None:
             return "{}/{}".format(*Decimal(node.this).as_integer_ratio())
         case exp.Introducer():
             return _shape(node.expression)
-        case exp.Cast() if node.this.is_number:
+        case exp.Cast() if node.this.is_number or (
+            node.this.is_string and node.is_type("timestamp", "date")
+        ):
             return _shape(node.this)
         case exp.Anonymous():
             return f"{node.name.upper()}({_shape(node.expressions)})"

@@ -71,6 +71,8 @@ class SqlSchemaWriter(SchemaWriter):
     actions: ClassVar[tuple[str, ...]] = ("NO ACTION", "CASCADE", "SET NULL")
     """What a foreign key can do on a delete."""
     acts_on_update: ClassVar[bool] = False
+    indexes_expressions: ClassVar[bool] = False
+    compares_lobs: ClassVar[bool] = False
 
     def __init__(self, target: SqlTarget) -> None:
         self.target, self.session, self.quote = target, target.session, target.session.quote
@@ -91,10 +93,20 @@ class SqlSchemaWriter(SchemaWriter):
                 return self.quote(name)
             case Term(sequence=Name() as sequence):
                 return self._next(sequence)
+        if term.op != "is null":
+            self._refuse_lobs(arg.column for arg in term.args if arg.column)
         if term.op not in self.spelling:
             raise NotCarried(f"the target has nothing here that is known to match `{term.op}`")
         template = self.spelling[term.op]
         return template.format(*args, rest=", ".join(args[1:]), value=self._text(term.value))
+
+    def _refuse_lobs(self, columns: Iterable[Column]) -> None:
+        for column in columns:
+            if column.type.large and not self.compares_lobs:
+                raise NotCarried(
+                    f"the target cannot compare {column.name}, a {column.type.sql}. "
+                    "Choose a shorter type under `types`"
+                )
 
     def _constant(self, term: Term) -> str:
         if term.kind is Kind.BOOLEAN:
@@ -149,11 +161,13 @@ class SqlSchemaWriter(SchemaWriter):
     def _adapt_index(self, wanted: IndexObject) -> list[SchemaObject]:
         if wanted.predicate:
             raise NotCarried("the target has no partial indexes")
-        if wanted.columns is None:
+        if wanted.columns is None and not self.indexes_expressions:
             raise NotCarried("only indexes over whole columns are carried to this target")
+        self._refuse_lobs(self._column(wanted.owner, p.column) for p in wanted.parts if p.column)
         return [wanted]
 
     def _adapt_reference(self, wanted: Reference) -> Reference:
+        self._refuse_lobs(self._column(wanted.owner, name) for name in wanted.columns)
         # RESTRICT differs from NO ACTION only in never being deferred.
         on_delete, on_update = (
             "NO ACTION" if action == "RESTRICT" and not wanted.timing else action
