@@ -1,10 +1,12 @@
 """What a source and a target have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.databases.reader import Reader
+from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Name
 
 
@@ -24,6 +26,10 @@ class Database(ABC):
     def reading(self, table: Name) -> AbstractContextManager[None]:
         """Read one table inside, for however long, without holding up an application."""
         return nullcontext()
+
+    def advise_on_server(self, units: Mapping[str, Sequence[Name]]) -> list[Advice]:
+        """Report settings that suit the pipeline badly. `units` has the tables of each drain."""
+        return []
 
     @abstractmethod
     def cancel(self) -> None:

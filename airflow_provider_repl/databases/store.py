@@ -19,6 +19,9 @@ class Store(Protocol):
 
     def create(self) -> None: ...
 
+    def refuse_namesakes(self) -> None:
+        """Raise if somebody else's table has one of our `names`."""
+
     def states(self, ids: Collection[str] | None = None) -> dict[str, State]:
         """Read these tables' states, or those of every pipeline, without locking."""
 

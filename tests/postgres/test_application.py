@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from airflow_provider_repl.databases.sql.transaction import SqlTransaction
-from airflow_provider_repl.demo.postgres import PostgresServer
+from airflow_provider_repl.demo.postgres import OLDEST_TARGET, PostgresServer, default_version
 from airflow_provider_repl.demo.processes import wait_until
 from airflow_provider_repl.errors import LockTimeout, NeedsResync, PermanentError
 from airflow_provider_repl.replication import install
+from airflow_provider_repl.replication.check import check
 from airflow_provider_repl.replication.install.pause import pause
 from tests.support.interruptions import before
 from tests.support.postgres import PostgresDatabase, since
@@ -216,3 +217,13 @@ def test_no_table_is_made_that_would_stop_a_subscriber(new_pair, tmp_path, cover
         assert pair.link.source.session.catalog.tables("public") == ["t"]
         source.run("DROP PUBLICATION p", "CREATE PUBLICATION p FOR TABLE t")
         assert pair.install()[0].published
+        if default_version() >= OLDEST_TARGET:
+            source.run(
+                "CREATE SCHEMA copy",
+                f"CREATE PUBLICATION q FOR {covered.replace('public', 'copy')}",
+            )
+            link = new_pair(source, source).configure("t", target={"schema": "copy"})
+            (warning,) = [
+                each for each in check(link, link.pipeline.tables) if "staging" in str(each)
+            ]
+            assert "publication q" in warning.problem

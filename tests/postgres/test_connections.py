@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -14,6 +15,7 @@ from airflow_provider_repl.demo.postgres import NEWEST_VERSION, PostgresServer, 
 from airflow_provider_repl.demo.processes import LOOPBACK, wait_until
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.replication.drain.feed import Feed
+from tests.postgres.test_owners import findings
 from tests.support.interruptions import before
 from tests.support.pgbouncer import pooled
 from tests.support.postgres import PostgresDatabase, target_version
@@ -113,6 +115,21 @@ def test_a_source_that_ends_idle_sessions_waits_for_a_slow_write(loaded):
 
 
 @pytest.mark.slow
+def test_behind_a_pooler_check_names_the_timeout_that_we_cannot_turn_off(table, new_pair):
+    account = table.source.account(
+        f"ALTER DATABASE {table.source.name} SET idle_session_timeout = '1h'"
+    )
+
+    def remedies():
+        with pooled(account, "session") as source, new_pair(source, table.target) as pair:
+            pair.configure("t")
+            return re.findall("ALTER ROLE .*?;", findings(pair))
+
+    (remedy,) = remedies()
+    table.source.run(remedy)
+    assert remedies() == []
+
+
 def test_a_limit_on_transactions_does_not_end_a_slow_drain(new_database, new_pair):
     pair = new_pair(*(new_database("postgres", NEWEST_VERSION) for _ in range(2)))
     pair.source.run("CREATE TABLE t (id integer PRIMARY KEY)")

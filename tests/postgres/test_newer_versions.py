@@ -1,5 +1,7 @@
 """What PostgreSQL 17 and 18 let a table have, and what a managed server refuses."""
 
+import re
+
 import pytest
 
 from airflow_provider_repl.demo.postgres import default_version
@@ -96,6 +98,32 @@ def test_a_foreign_key_that_is_not_enforced_cascades_nothing_from_an_archive(pg1
     )
     pg18.archive({"name": "t", "move_where": "true"})
     assert pg18.target.rows("t") == pg18.source.rows("child") == [(1,)]
+
+
+def test_a_not_null_that_is_not_valid_still_binds_the_targets_new_rows(
+    table, new_database, new_pair
+):
+    pair = new_pair(table.source, new_database("postgres", version=18))
+    pair.target.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, v text, tenant integer)",
+        "ALTER TABLE t ADD NOT NULL tenant NOT VALID, ADD CONSTRAINT named NOT NULL v NOT VALID",
+    )
+    pair.configure("t")
+    assert "may not be NULL: tenant" in findings(pair)
+    assert "DROP CONSTRAINT named" in findings(pair)
+
+
+def test_an_account_that_cannot_hand_the_triggers_to_the_owner_is_told(pg18):
+    admin, owner = pg18.source, pg18.source.account(CREATOR)
+    owner.run("CREATE TABLE t (n integer PRIMARY KEY)")
+    pg18.source = admin.account(f"GRANT {owner.user} TO {{}} WITH SET FALSE")
+    pg18.configure("t")
+    (remedy,) = re.findall("the triggers would run as .*?(GRANT .*?;)", findings(pg18))
+    admin.run(remedy)
+    assert "would run as" not in findings(pg18)
+    pg18.install()
+    owners = "SELECT pg_get_userbyid(proowner) FROM pg_proc WHERE proname ~ '^repl_'"
+    assert admin.run(owners) == [(owner.user,)]
 
 
 def refuse(admin, *functions):

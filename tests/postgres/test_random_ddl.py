@@ -7,7 +7,7 @@ import pytest
 
 from tests.postgres.test_rights import CREATOR
 
-ROUNDS = 25
+STORY = 4
 COLUMNS = "id integer NOT NULL DEFAULT 0, n integer DEFAULT 1, v text DEFAULT 'v'"
 LAYOUTS = {
     "keyed": (f"({COLUMNS.replace('integer NOT NULL DEFAULT 0', 'serial PRIMARY KEY')})", {}),
@@ -65,7 +65,7 @@ NAMES = """
             AND NOT attisdropped AND attgenerated = '' ORDER BY attnum LIMIT 1)"""
 
 
-def change(connection, chance, subject, roles):
+def change(connection, chance, template, subject, roles):
     """Return the statement, or None if the server refuses it."""
     table, ours, function, triggers, _ = connection.execute(NAMES, subject).fetchone()
     choices = {
@@ -82,7 +82,7 @@ def change(connection, chance, subject, roles):
         "type": TYPES,
         "fresh": [f"x{chance.randrange(10**9)}"],
     }
-    statement = chance.choice(CHANGES).format(**{k: chance.choice(v) for k, v in choices.items()})
+    statement = template.format(**{k: chance.choice(v) for k, v in choices.items()})
     try:
         with connection.transaction():
             connection.execute(statement)
@@ -91,7 +91,7 @@ def change(connection, chance, subject, roles):
     return statement
 
 
-def write(connection, chance, subject):
+def write(connection, chance, subject, writer):
     table, *_, column = connection.execute(NAMES, subject).fetchone()
     statements = [f"INSERT INTO {table} DEFAULT VALUES"]
     statements += [f"UPDATE {table} SET {column} = {column}"] if column else []
@@ -99,7 +99,7 @@ def write(connection, chance, subject):
     for statement in statements:
         try:
             with connection.transaction():
-                connection.execute(statement)
+                connection.execute(f"SET LOCAL ROLE {writer}; {statement}; RESET ROLE")
         except psycopg.errors.IntegrityError as error:
             # The table's own constraints may refuse a row of defaults.
             if "repl_" in (error.diag.table_name or ""):
@@ -118,19 +118,31 @@ def test_no_write_fails(new_database, new_pair, version, seed):
     pair = new_pair(owner, "postgres")
     tables = [{"name": name} | options for name, (_, options) in LAYOUTS.items()]
     pair.install(*tables, load=False, source={"log_schema": "logs"})
+    # It has no right on anything of ours.
+    writer = admin.account(
+        "ALTER ROLE {} BYPASSRLS",
+        "GRANT USAGE ON SCHEMA public, logs TO {}",
+        "GRANT ALL ON ALL TABLES IN SCHEMA public TO {}",
+        "GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO {}",
+    ).user
     captures = "SELECT table_name::regclass::oid, id FROM logs.repl_captures ORDER BY table_name"
     subjects = [{"table": oid, "id": id_} for oid, id_ in admin.run(captures)]
 
+    # Each change meets each layout once, in a story with a few others.
     chance, played = random.Random(seed), 0
     with admin.connect(autocommit=True, prepare_threshold=None) as connection:
-        for _ in range(ROUNDS):
-            subject, story = chance.choice(subjects), []
-            with connection.transaction(force_rollback=True):
-                for _ in range(4):
-                    story += filter(None, [change(connection, chance, subject, roles)])
-                    try:
-                        write(connection, chance, subject)
-                    except psycopg.Error as error:
-                        pytest.fail(f"{error}\nafter {'; '.join(story)}")
-            played += len(story)
-    assert played > 2 * ROUNDS
+        for subject in subjects:
+            shuffled = chance.sample(CHANGES, len(CHANGES))
+            for start in range(0, len(shuffled), STORY):
+                story = []
+                with connection.transaction(force_rollback=True):
+                    for template in shuffled[start : start + STORY]:
+                        story += filter(
+                            None, [change(connection, chance, template, subject, roles)]
+                        )
+                        try:
+                            write(connection, chance, subject, writer)
+                        except psycopg.Error as error:
+                            pytest.fail(f"{error}\nafter {'; '.join(story)}")
+                played += len(story)
+    assert played > len(subjects) * len(CHANGES) / 2

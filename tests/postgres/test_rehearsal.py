@@ -4,9 +4,16 @@ import re
 
 import pytest
 
-from airflow_provider_repl.errors import PermanentError
+from airflow_provider_repl.demo.postgres import PostgresServer
+from airflow_provider_repl.errors import PermanentError, TransientError
+from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.check import Severity, check
 from airflow_provider_repl.replication.install.preflight import Preflight
+from airflow_provider_repl.replication.resync import chunks
+from airflow_provider_repl.replication.table.planning import Destination
+from airflow_provider_repl.replication.table.preparation import Preparation
+from tests.support.interruptions import before
+from tests.support.postgres import PostgresDatabase
 
 CREATOR = "GRANT CREATE ON SCHEMA public TO {}"
 CATALOG = """
@@ -73,6 +80,64 @@ def test_what_could_never_install_or_drain_is_named_and_install_changes_nothing(
             with pytest.raises(PermanentError, match=f"{each.label}.*{words}"):
                 Preflight(link).install([each], adopt=False, load=True)
     assert [side.run(CATALOG) for side in dba] == before
+
+
+def test_columns_that_would_make_every_row_a_bad_one_are_named(pg):
+    pg.source.run(*map(table, "abcd"), table("e", "n integer, day date, u uuid"), table("fine"))
+    pg.target.run(
+        "CREATE DOMAIN needed AS integer NOT NULL; CREATE DOMAIN wrapped AS needed",
+        "CREATE DOMAIN checked AS integer CHECK (VALUE IS NOT NULL)",
+        "CREATE DOMAIN filled AS needed DEFAULT 1; CREATE DOMAIN positive AS int CHECK (VALUE > 0)",
+        table("a", "v text, own wrapped"),
+        table("b", "v text, own checked"),
+        "CREATE TABLE c (id integer GENERATED ALWAYS AS (length(v)) STORED PRIMARY KEY, v text)",
+        "CREATE TABLE d (id integer, v text, site text GENERATED ALWAYS AS (v) STORED)",
+        "ALTER TABLE d ADD PRIMARY KEY (site, id)",
+        table("fine", "v text, a filled, b positive, c needed DEFAULT 2"),
+    )
+    hopeless = {"name": "e", "types": {"n": "date", "day": "integer", "u": "varchar(10)"}}
+    pg.configure(*"abc", {"name": "d", "origin": {"site": "east"}}, hopeless, "fine")
+    found = {finding.table: finding.problem for finding in errors(pg)}
+    assert list(found) == ["a, b", "c, d", "e"]
+    assert re.search("nothing fills .* own$", found["a, b"])
+    assert re.search("computes .* id of c; site of d", found["c, d"])
+    assert re.search(r"no value .* n \(.* day \(.* u \(", found["e"])
+
+
+def test_a_type_that_only_some_values_fit_is_a_warning(pg):
+    pg.source.run(table("t", "v text, n integer, price numeric(9, 4)"))
+    pg.configure({"name": "t", "types": {"v": "integer", "n": "inet", "price": "numeric(9, 2)"}})
+    found = {(f.severity, f.about.split()[0]) for f in check(pg.link, pg.pipeline.tables)}
+    assert found == {(Severity.WARNING, "v"), (Severity.WARNING, "n"), (Severity.NOTE, "price")}
+
+
+def test_a_key_that_both_sides_compute_alike_drains(pg):
+    both = "CREATE TABLE t (id integer GENERATED ALWAYS AS (n * 2) STORED PRIMARY KEY, n integer)"
+    pg.source.run(both, "INSERT INTO t (n) VALUES (1), (2)")
+    pg.target.run(both)
+    pg.configure("t")
+    assert errors(pg) == []
+    pg.install()
+    pg.source.run("UPDATE t SET n = n + 10 WHERE n = 1", "INSERT INTO t (n) VALUES (3)")
+    pg.drain()
+    pg.assert_equal()
+    pg.resync()
+    pg.assert_equal()
+
+
+@pytest.mark.only(sources=["postgres"], targets=["postgres", "mariadb"])
+@pytest.mark.parametrize("name", ["repl_runs", "repl_tables"])
+def test_a_table_of_somebody_elses_is_not_taken_for_our_state(pair, name):
+    pair.source.run(table("t"))
+    pair.target.run(f"CREATE TABLE {name} (id integer)")
+    pair.configure("t")
+    (finding,) = errors(pair)
+    assert f"{name} on the target is not ours" in finding.problem
+    with pytest.raises(PermanentError, match="not ours"):
+        Preflight(pair.link)
+    pair.target.run(f"ALTER TABLE {name} RENAME TO theirs")
+    assert errors(pair) == []
+    pair.install()
 
 
 def test_the_targets_remedies_lead_to_a_drain(pg, dba):
@@ -191,3 +256,76 @@ def test_a_limit_that_no_retry_lifts_is_not_transient(pg):
             "SET LOCAL temp_file_limit = 0; SET LOCAL work_mem = 64;"
             " SELECT count(*) FROM generate_series(1, 50000)"
         )
+
+
+def warnings(pair):
+    found = check(pair.link, pair.pipeline.tables)
+    return [finding for finding in found if finding.severity is Severity.WARNING]
+
+
+def test_a_limit_on_temporary_files_that_a_bulk_write_would_pass_is_named(pg):
+    pg.source.run(table("t"), "INSERT INTO t SELECT generate_series(1, 5000)", "ANALYZE t")
+    limit = f"ALTER ROLE {{}} IN DATABASE {pg.source.name} SET temp_file_limit = 100"
+    application = pg.source.account("GRANT ALL ON t TO {}", limit)
+    update = "SET work_mem = 64", "UPDATE t SET v = 'x'"
+    application.run(*update)
+    pg.install("t")
+    with pytest.raises(Exception, match="temp_file_limit"):
+        application.run(*update)
+    assert ["temp_file_limit" in each.problem for each in warnings(pg)] == [True]
+    pg.source.run(limit.format(application.user).replace("= 100", "= '1GB'"))
+    assert warnings(pg) == []
+    application.run(*update)
+
+
+def test_a_group_that_could_fill_the_lock_table_is_named(new_pair, tmp_path):
+    tiny = {"max_locks_per_transaction": 10, "max_connections": 10}
+    with PostgresServer(tmp_path, tiny) as server:
+        source = PostgresDatabase(server)
+        part = "CREATE TABLE {0}{1} PARTITION OF {0} FOR VALUES IN ({1})".format
+        for name in "ab":
+            source.run(f"{table(name)} PARTITION BY LIST (id)", *(part(name, n) for n in range(20)))
+        pair = new_pair(source, "postgres")
+        pair.configure("a", "b")
+        assert warnings(pair) == []
+        pair.configure("a", "b", groups={"both": ["a", "b"]})
+        assert ["both takes up to 84 locks" in each.problem for each in warnings(pair)] == [True]
+        with pytest.raises(TransientError, match="raise max_locks_per_transaction"):
+            pair.link.source.session.execute(
+                "SELECT pg_advisory_xact_lock(generate_series(1, 99999))"
+            )
+
+
+@pytest.mark.parametrize("step", [(Destination, "of"), (Preparation, "refuse_rows")])
+def test_a_preflight_does_not_refuse_what_another_install_has_just_made(pg, step):
+    pg.source.run(table("t"), "INSERT INTO t VALUES (1)")
+    link = pg.configure("t")
+
+    def create():
+        Preparation.of(other, pg.table()).shape_target(adopt=False, loading=True)
+
+    def load():
+        chunks.copy_chunk(other, pg.table(), install.install(other, pg.table()).pending[0])
+
+    with link.another() as other:
+        if step[0] is Preparation:
+            create()
+        with before(*step, load):
+            Preflight(link).install([pg.table()], adopt=False, load=True)
+
+
+def test_an_install_does_not_undo_the_load_that_another_has_just_begun(pg):
+    pg.source.run(table("t"), "INSERT INTO t VALUES (1)")
+    link = pg.configure("t")
+
+    def load():
+        chunks.copy_chunk(other, pg.table(), install.install(other, pg.table()).pending[0])
+
+    with (
+        link.another() as other,
+        before(Preparation, "_enrol", load),
+        pytest.raises(TransientError),
+    ):
+        pg.install()
+    pg.install()
+    pg.assert_equal()

@@ -33,6 +33,8 @@ _LASTING = {
     "53400": "Raise that limit for this account",
     "58P01": "Have a DBA install or restore that file",
 }
+# It is transient, as other sessions may be the ones that have filled it.
+_FULL_OF_LOCKS = ". Its table of locks is full: raise max_locks_per_transaction."
 _BAD_ROW = ("22", "23", "44", "54000", "P0001")
 # What a regclass, or one of its relatives, raises for a name that this server lacks.
 _NO_SUCH_OBJECT = ("3F000", "42704", "42725", "42883", "42P01")
@@ -56,6 +58,7 @@ def sort_error(error: psycopg.Error, connection: str) -> ReplError:
     if dangling or (state.startswith(_BAD_ROW) and diagnosis.schema_name != "pg_catalog"):
         return _bad_row(state, message, diagnosis)
     message = f"{connection}: {message}"
+    message += _FULL_OF_LOCKS if "max_locks_per" in (diagnosis.message_hint or "") else ""
     if state == "55P03":
         return LockTimeout(f"{message}. Another session holds a lock; try again when it has ended.")
     if state == "42501" and "row-level security" in message:

@@ -57,6 +57,12 @@ _CONSTRAINTS = f"""{_TREE},
     JOIN pg_attribute above ON (above.attrelid, above.attname) = (inhparent, a.attname)
     WHERE NOT root AND a.attnotnull AND NOT above.attnotnull
     UNION ALL
+    SELECT conname, 'NOT NULL of ' || attname, format('(%I IS NOT NULL)', attname),
+        format('ALTER TABLE %s DROP CONSTRAINT %I;', quoted, conname), false
+    FROM named JOIN pg_constraint ON conrelid = named.oid
+    JOIN pg_attribute ON (attrelid, attnum) = (conrelid, conkey[1])
+    WHERE root AND contype = 'n' AND NOT convalidated  -- new in 18
+    UNION ALL
     SELECT conname, format('constraint %s of domain %s in column %s', conname, type::regtype, path),
         regexp_replace(pg_get_expr(conbin, 0), '\\mVALUE\\M', replace(path, '\\', '\\\\'), 'g'),
         format('ALTER DOMAIN %s DROP CONSTRAINT %I;', type::regtype, conname), convalidated

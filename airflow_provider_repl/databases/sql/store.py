@@ -149,7 +149,18 @@ class SqlStore(Store):
         self._present = self._present or self._has(self._tables)
         return self._present
 
+    def refuse_namesakes(self) -> None:
+        for name, table in zip(self.names, self.metadata.tables.values(), strict=True):
+            found = self._session.catalog.describe(name)
+            if found and not all(found.column(column.name) for column in table.primary_key):
+                raise PermanentError(
+                    f"{name} on the target is not ours, and we need its name for a state table. "
+                    "Rename it, or set target.schema."
+                )
+
     def create(self) -> None:
+        if not self.exists():
+            self.refuse_namesakes()
         # The table that `exists` looks for comes last.
         for table in (self._chunks, self._runs, self._quarantine, self._tables):
             if not self._has(table):

@@ -14,6 +14,7 @@ from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import ForeignKey, Name
 from airflow_provider_repl.model.extract import Extract, Keying
+from airflow_provider_repl.model.state import State
 from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.replication.archive import check_archive
 from airflow_provider_repl.replication.archive.route import archive_id
@@ -55,6 +56,10 @@ def check(link: Link, tables: Sequence[Table], *, scan: bool = False) -> list[Fi
     """
     if refused := _check_connections(link):
         return refused
+    try:
+        link.target.store.refuse_namesakes()
+    except PermanentError as error:
+        return [Finding.of(error, None)]
     every = [*link.pipeline.tables, *link.pipeline.archive]
     with link.names.settled(every), link.looking_at_source(tables), link.looking_at_target(tables):
         return merged(_Checker(link, scan).check(tables))
@@ -70,6 +75,18 @@ def _check_connections(link: Link) -> list[Finding]:
     if errors and all(isinstance(error, TransientError) for error in errors):
         raise TransientError("\n".join(map(str, errors)))
     return [Finding.of(error, None) for error in errors]
+
+
+def _check_servers(link: Link, tables: Sequence[Table]) -> Iterator[Finding]:
+    units = link.pipeline.units(t for t in tables if not isinstance(t, ArchiveTable))
+    for side, name_of in ((link.source, link.names.on_source), (link.target, link.names.on_target)):
+        named = defaultdict(list)
+        for unit, members in units.items():
+            for table in members:
+                with suppress(PermanentError):  # reported when that table is checked
+                    named[unit].append(name_of(table))
+        for advice in side.advise_on_server(named):
+            yield Finding(Severity.WARNING, None, advice.problem, advice.remedy)
 
 
 class _Checker:
@@ -113,6 +130,7 @@ class _Checker:
     def check(self, tables: Sequence[Table]) -> Iterator[Finding]:
         sound = []
         target = self.link.target
+        yield from _check_servers(self.link, tables)
         # Pipelines share the state tables, so another account may have made them.
         ours = target.store.names if target.store.exists() else ()
         refusals = [advice for name in ours for advice in target.advise(name) if advice.blocking]
@@ -196,9 +214,7 @@ class _Checker:
         yield from _advised(table, extract, on_source, on_target)
         yield from _check_trigger(table, extract)
 
-        state = self.states.get(extract.id)
-        if state is None or state.target != destination.name:
-            state = self.states.add(preparation.new_state(destination))
+        state = self._state(preparation, destination)
         loaded = bool(state.known)
         # An account that may not install can still look at the rows before the DBA does.
         readable = not any(advice.blocking for advice in on_source) or _can_read(link, extract)
@@ -236,6 +252,16 @@ class _Checker:
         if not state.created:
             preparation.refuse_keyless(forecast.mapping)
             preparation.refuse_indexes(forecast.mapping)
+
+    def _state(self, preparation: Preparation, destination: Destination) -> State:
+        state, relation = self.states.get(preparation.extract.id), destination.relation
+        if state is None and relation and not relation.indexes:
+            # Another install may have just made it, and adds the key after the load.
+            with suppress(PermanentError):  # reported for all tables
+                state = preparation.state()
+        if state is None or state.target != destination.name:
+            state = self.states.add(preparation.new_state(destination))
+        return state
 
     def _scan(self, forecast: Forecast, *, readable: bool = True) -> Iterator[Finding]:
         if readable and self.scan:

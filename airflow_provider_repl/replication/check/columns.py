@@ -6,12 +6,34 @@ from dataclasses import replace
 from airflow_provider_repl.model.types import NUMBERS, Kind, Type
 from airflow_provider_repl.replication.check.findings import Finding, Severity
 from airflow_provider_repl.replication.table.forecast import Forecast
-from airflow_provider_repl.rows.conversion import converter
+from airflow_provider_repl.rows.conversion import Converter, Unfit, converter
 
 _TIMED = (Kind.TIME, Kind.TIMESTAMP, Kind.INSTANT, Kind.INTERVAL)
+_ROUNDABLE = (NUMBERS, (Kind.DATE, *_TIMED))
 _LONGEST_SPELLING = {Kind.BOOLEAN: 1, Kind.UUID: 36, Kind.DATE: 16} | dict.fromkeys(_TIMED, 64)
 _SCAN = "`check --scan` finds such values"
 
+_LIKELIEST = {
+    Kind.BOOLEAN: "f",
+    Kind.DATE: "2000-01-01",
+    Kind.TIME: "00:00:00",
+    Kind.TIMESTAMP: "2000-01-01 00:00:00",
+    Kind.INSTANT: "2000-01-01 00:00:00+00",
+    Kind.INTERVAL: "P1D",
+    Kind.UUID: "00000000-0000-0000-0000-000000000000",
+} | dict.fromkeys(NUMBERS, "0")
+"""A type that refuses this value of a kind refuses all."""
+
+_HOPELESS = (
+    Severity.ERROR,
+    "no value would fit the target's type in",
+    "Correct `types`, or the target's column.",
+)
+_UNKNOWN = (
+    Severity.WARNING,
+    "only the target can tell whether a value fits the type that `types` chooses for",
+    "Try some of its values there.",
+)
 _NARROW = (
     Severity.WARNING,
     "a value that does not fit would be a bad row in",
@@ -94,20 +116,35 @@ def check_columns(forecast: Forecast) -> Iterator[Finding]:
 
 def _risks(source: Type, target: Type, *, key: bool, chosen: bool) -> Iterator[Risk]:
     target = target.toward(source)
-    if converter(source, target, key=key) is None:
+    if chosen and target.kind is Kind.OTHER and not (target.same_as(source) or target.amount):
+        yield _UNKNOWN
+    if (convert := converter(source, target, key=key, rounding=chosen)) is None:
+        return
+    if target.kind is not Kind.BINARY and _refuses_all(convert, source.kind):
+        yield _HOPELESS
         return
     can_be_empty = source.kind in (Kind.TEXT, Kind.BINARY) and not source.empty_is_null
     loses_empty = can_be_empty and target.empty_is_null
     if loses_empty and not key:
         yield _EMPTY
     if (loses_empty and key) or not _holds_ordinary(source, target, key=key):
-        yield _ROUNDED if chosen and not key and target.kind is not Kind.TEXT else _NARROW
+        rounds = any(source.kind in kinds and target.kind in kinds for kinds in _ROUNDABLE)
+        yield _ROUNDED if chosen and rounds and not key else _NARROW
         return
     if target.kind is not Kind.TEXT:
         if (source.infinite and not target.infinite) or (source.ancient and not target.ancient):
             yield _SPECIAL
         if source.kind in _TIMED and (source.scale or 0) > (target.scale or 0):
             yield _NANOSECONDS
+
+
+def _refuses_all(convert: Converter, kind: Kind) -> bool:
+    try:
+        if kind in _LIKELIEST:
+            convert(_LIKELIEST[kind])
+    except Unfit:
+        return True
+    return False
 
 
 def _holds_ordinary(source: Type, target: Type, *, key: bool) -> bool:

@@ -48,17 +48,24 @@ def _check_conditions(
 
 
 def _check_computed(link: Link, forecast: Forecast) -> Iterator[Finding]:
-    pairs = [(w.source.name, column.name) for w, column in forecast.pairs() if column.generated]
-    if not pairs:
+    label, mapping = forecast.table.label, forecast.mapping
+    sources = {column: wanted.source.name for wanted, column in forecast.pairs()}
+    computed = [
+        column for column in dict.fromkeys([*sources, *mapping.full_key]) if column.generated
+    ]
+    if not computed:
         return
-    label = forecast.table.label
     ours = link.source.catalog.computed(forecast.extract.table)
     theirs = link.target.catalog.computed(forecast.mapping.table)
-    for source, name in pairs:
+    for column in computed:
+        source, name = sources.get(column, ""), column.name
         if source in ours and _is_same(forecast, ours[source], theirs.get(name, "")):
             gist = "the target computes, as the source does, its own values for"
             remedy = "`verify` shows whether they equal the source's."
             yield Finding.naming(Severity.NOTE, label, gist, name, remedy)
+        elif mapping.mode.unique and column in mapping.full_key:
+            gist = "no row could be found again, as the target computes its own values for the key"
+            yield Finding.naming(Severity.ERROR, label, gist, name, "Make it an ordinary column.")
         else:
             gist = "the target computes its own values, in place of the source's, for"
             remedy = "Make it an ordinary column there, or list it under `exclude`."

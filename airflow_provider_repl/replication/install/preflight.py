@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from airflow_provider_repl.errors import Paused
+from airflow_provider_repl.errors import Paused, PermanentError
 from airflow_provider_repl.model.advice import refuse
 from airflow_provider_repl.model.extract import Keying
 from airflow_provider_repl.model.state import State
@@ -25,6 +25,7 @@ class Preflight:
 
     def __init__(self, link: Link, pruned: Sequence[str] = ()) -> None:
         self._link = link
+        link.target.store.refuse_namesakes()
         states = link.target.store.states()
         self._states = Roster(state for state in states.values() if state.id not in pruned)
 
@@ -77,6 +78,8 @@ def _check_target(
     destination = Destination.of(link, table)
     preparation.refuse_destination(destination, states.writing(destination.name))
     state = states.get(preparation.extract.id)
+    if destination.relation and not (state and state.fingerprint):
+        state = preparation.state() or state  # another install may have just made the table
     if state is None or state.target != destination.name:
         refuse(table.label, link.target.advise(destination.name))
         state = states.add(preparation.new_state(destination))
@@ -84,14 +87,24 @@ def _check_target(
     if destination.relation and _is_retyped(preparation, state):
         return  # its columns can be judged only once they have been changed
     forecast = Forecast.of(preparation, destination, state)
-    if forecast.exists and not state.created:
+    users_own = forecast.exists and not state.created
+    if users_own:
         preparation.refuse_keyless(forecast.mapping)
-        if by_person:  # a gap must heal even so
+    if forecast.exists and not (adopt or _is_loading(state)):
+        try:
+            preparation.refuse_rows(forecast.mapping)
+        except PermanentError:
+            if not _is_loading(preparation.state()):  # or they are that install's
+                raise
+    if by_person:  # a gap must heal without its indexes, and without a lock on the live table
+        if users_own:
             preparation.refuse_indexes(forecast.mapping)
-    if forecast.exists and not (adopt or state.fingerprint or state.resync):
-        preparation.refuse_rows(forecast.mapping)
-    if by_person:  # it needs a lock on the live table, which a copy can do without
         rehearse_target(link, forecast)
+
+
+def _is_loading(state: State | None) -> bool:
+    """Whether its first load has begun, or even ended."""
+    return bool(state and (state.fingerprint or state.resync))
 
 
 def _is_retyped(preparation: Preparation, state: State) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from airflow_provider_repl.errors import LockTimeout, NeedsResync, Paused, PermanentError
+from airflow_provider_repl.errors import Busy, LockTimeout, NeedsResync, Paused, PermanentError
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Name, Relation
 from airflow_provider_repl.model.extract import Extract, Keying
@@ -154,6 +154,8 @@ class Preparation:
                 state = self.new_state(destination)
                 state.tokens = known.tokens if known else []
             if destination.relation is None:
+                if state.resync and target.catalog.exists(destination.name):
+                    raise Busy(f"{self.table.label}: another worker has just begun to load it.")
                 state.created = True
                 state.end_resync()
             elif state.fingerprint is None and state.resync is None:

@@ -1,11 +1,12 @@
 """PostgreSQL as a source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.postgres.giving_way import scanning
 from airflow_provider_repl.databases.postgres.reader import PostgresReader
+from airflow_provider_repl.databases.postgres.server_advice import on_server
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.postgres.source.archiving import PostgresArchiver
 from airflow_provider_repl.databases.postgres.source.capture import Scripts
@@ -19,6 +20,7 @@ from airflow_provider_repl.databases.sql.session import Stream, streaming
 from airflow_provider_repl.databases.sql.source import SqlSource
 from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.errors import TransientError
+from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Column, Name
 from airflow_provider_repl.model.conditions import Condition
@@ -76,6 +78,9 @@ class PostgresSource(SqlSource):
         self.log, self.installer = PostgresChangeLog(self), PostgresInstaller(self)
         self.inspector, self.archiver = PostgresInspector(self), PostgresArchiver(self)
         self.scripts = Scripts(session, self.registry, self.object_name, pipeline.source.tablespace)
+
+    def advise_on_server(self, units: Mapping[str, Sequence[Name]]) -> list[Advice]:
+        return on_server(self.session, units)
 
     def run(self, script: str, *, commit: bool = False) -> None:
         """Send a script and its COMMIT together, so that no writer waits for our link.

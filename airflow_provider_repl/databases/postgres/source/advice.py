@@ -3,28 +3,39 @@
 from dataclasses import replace
 
 from airflow_provider_repl.databases.postgres.rights import TABLE_RIGHTS, on_creating, on_table
+from airflow_provider_repl.databases.postgres.server_advice import publications
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.model.advice import Advice, on_rival
 from airflow_provider_repl.model.catalog import Name
 
-# A subscription stops at a change to a table that it lacks, and its slot then holds on to the WAL.
-_PUBLICATIONS = """
-    SELECT quote_ident(pubname) FROM pg_publication p
-    WHERE (puballtables OR EXISTS (
-            SELECT FROM pg_depend ours JOIN pg_depend theirs USING (classid, objid)
-            WHERE (ours.refclassid, ours.refobjid) = (p.tableoid, p.oid)
-                AND (theirs.refclassid, theirs.refobjid)
-                    = (CAST('pg_namespace' AS regclass), to_regnamespace(quote_ident(:schema)))))
-        AND EXISTS (SELECT FROM pg_replication_slots
-                    WHERE database = current_database() AND plugin = 'pgoutput')"""
-
+# From 16 on, a member of the owner's role may lack the right to give it anything.
 _RUNS_AS_US = """
-    SELECT quote_ident(current_user), relowner::regrole::text
-    FROM pg_class c, pg_namespace n
-    WHERE c.oid = to_regclass(:table) AND nspname = :log_schema
+    SELECT quote_ident(current_user), string_agg(remedy, ' ')
+    FROM pg_class c LEFT JOIN pg_namespace n ON nspname = :log_schema, LATERAL (
+        VALUES (has_schema_privilege(relowner, n.oid, 'USAGE')
+                AND has_schema_privilege(relowner, n.oid, 'CREATE'),
+                format('GRANT USAGE, CREATE ON SCHEMA %s TO %s;', n.oid::regnamespace,
+                       relowner::regrole)),
+            (pg_has_role(relowner, CASE WHEN current_setting('server_version_num') < '16'
+                                        THEN 'MEMBER' ELSE 'SET' END),
+             format('GRANT %s TO %I WITH SET TRUE;', relowner::regrole, current_user))
+    ) AS needs(held, remedy)
+    WHERE c.oid = to_regclass(:table) AND NOT held
         AND pg_get_userbyid(relowner) <> current_user AND current_setting('is_superuser') = 'off'
-        AND NOT (has_schema_privilege(relowner, n.oid, 'USAGE')
-                 AND has_schema_privilege(relowner, n.oid, 'CREATE'))"""
+    HAVING count(*) > 0"""
+
+# The application's account may have a limit of its own. A bare number counts kilobytes.
+_SPILLS = r"""
+    SELECT pg_size_pretty(min(bytes)) FROM (
+        SELECT reset_val FROM pg_settings WHERE name = 'temp_file_limit'
+        UNION ALL SELECT substring(setting FROM '^temp_file_limit=(.*)')
+        FROM pg_db_role_setting LEFT JOIN pg_database d ON d.oid = setdatabase,
+            unnest(setconfig) AS setting
+        WHERE setdatabase = 0 OR datname = current_database()
+    ) AS limits(setting), regexp_match(setting, '^([0-9.]+) *([kMGT]B)?$') AS parts,
+        pg_size_bytes(parts[1] || coalesce(parts[2], 'kB')) AS bytes
+    HAVING min(bytes) < (SELECT 2 * CAST(current_setting('block_size') AS bigint) * relpages
+                         FROM pg_class WHERE oid = to_regclass(:table))"""
 
 _HEIRS = [
     Advice(
@@ -55,7 +66,7 @@ def on_publishing(session: PostgresSession, log_schema: str) -> list[Advice]:
             blocking=True,
             general=True,
         )
-        for (name,) in session.catalog.once(_PUBLICATIONS, {"schema": log_schema})
+        for name in publications(session, log_schema)
     ]
 
 
@@ -70,10 +81,10 @@ def on_source(
         advice += [
             Advice(
                 f"the triggers would run as {account}, so revoking its rights on {log_schema} "
-                "would fail the application's writes",
-                f"GRANT USAGE, CREATE ON SCHEMA {session.quote(log_schema)} TO {owner};",
+                "would leave writes unlogged",
+                grants,
             )
-            for account, owner in session.catalog.about(table, _RUNS_AS_US, log_schema=log_schema)
+            for account, grants in session.catalog.about(table, _RUNS_AS_US, log_schema=log_schema)
         ]
     if not row.owns and not installed:
         text = "only the table's owner can install its triggers"
@@ -87,6 +98,18 @@ def on_source(
         advice.append(Advice(text, "Make it LOGGED, or schedule a verify."))
     advice += [on_rival(name) for name in row.rivals]
     return advice
+
+
+def on_spilling(session: PostgresSession, table: Name) -> list[Advice]:
+    """For statement triggers, the server keeps each changed row twice in temporary files."""
+    return [
+        Advice(
+            f"its triggers need temporary files, so with a temp_file_limit of {limit} one "
+            "statement that changes most of its rows would fail",
+            "Raise that to twice the table's size for the application, or write in batches.",
+        )
+        for (limit,) in session.catalog.about(table, _SPILLS)
+    ]
 
 
 def on_archive(session: PostgresSession, table: Name, markers: Name) -> list[Advice]:

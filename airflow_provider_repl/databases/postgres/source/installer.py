@@ -9,7 +9,12 @@ from airflow_provider_repl.databases.installer import RENEW, CaptureSet
 from airflow_provider_repl.databases.postgres.rights import on_creating
 from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.postgres.source import advice, hazards
-from airflow_provider_repl.databases.postgres.source.capture import definition, suits, why_dated
+from airflow_provider_repl.databases.postgres.source.capture import (
+    by_statement,
+    definition,
+    suits,
+    why_dated,
+)
 from airflow_provider_repl.databases.postgres.source.capture_set import PostgresCaptureSet
 from airflow_provider_repl.databases.postgres.source.rehearsal import rehearse
 from airflow_provider_repl.databases.sql.source import SqlInstaller
@@ -102,6 +107,8 @@ class PostgresInstaller(SqlInstaller):
             installed=capture is not None,
             capped=self.source.pipeline.backlog.cap_rows is not None,
         )
+        if by_statement(extract):
+            found += advice.on_spilling(self.session, extract.table)
         if capture and not any(each.blocking for each in found):
             found += self.risks(extract)
             if suits(extract, capture) and (why := why_dated(extract, capture)):

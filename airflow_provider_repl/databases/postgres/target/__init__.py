@@ -1,6 +1,6 @@
 """PostgreSQL as a target."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 
@@ -9,6 +9,7 @@ from airflow_provider_repl.databases.fences import pass_of
 from airflow_provider_repl.databases.postgres import interference
 from airflow_provider_repl.databases.postgres.reader import PACKED_END, PACKED_START
 from airflow_provider_repl.databases.postgres.rehearsal import rehearse
+from airflow_provider_repl.databases.postgres.server_advice import on_server
 from airflow_provider_repl.databases.postgres.session import COPY_IN, FENCE_PASS, PostgresSession
 from airflow_provider_repl.databases.postgres.target import advice, lifting
 from airflow_provider_repl.databases.postgres.target.definitions import PostgresDefinitions
@@ -75,6 +76,9 @@ class PostgresTarget(SqlTarget):
     def advise(self, table: Name) -> list[Advice]:
         return advice.on_target(self.session, table)
 
+    def advise_on_server(self, units: Mapping[str, Sequence[Name]]) -> list[Advice]:
+        return on_server(self.session, units) + advice.on_publishing(self.session, self.schema)
+
     def interference(self, mapping: TableMapping, unit: Sequence[Name]) -> list[Advice]:
         # A drain writes some of the unit's tables, and suspends foreign keys if those have any.
         table, session = [mapping.table], self.session
@@ -87,6 +91,7 @@ class PostgresTarget(SqlTarget):
             *interference.on_rules(session, mapping),
             *interference.on_storage(session, mapping),
             *advice.on_expressions(session, mapping),
+            *advice.on_unfilled(session, mapping),
             *advice.on_hashing(session, mapping),
         ]
 

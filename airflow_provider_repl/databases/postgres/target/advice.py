@@ -1,7 +1,9 @@
 """What `check` should say about the target's account and tables."""
 
 from airflow_provider_repl.databases.postgres.rights import on_creating, on_table
+from airflow_provider_repl.databases.postgres.server_advice import publications
 from airflow_provider_repl.databases.postgres.session import PostgresSession
+from airflow_provider_repl.errors import BadRow
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.mapping import TableMapping
@@ -33,6 +35,13 @@ _UNCOVERED = r"""
         WHERE inhparent = partrelid)
     ORDER BY 1"""
 
+# Columns that get a NULL from us, and may refuse it though old rows can have one.
+_WITHOUT_DEFAULT = """
+    SELECT attname, attnotnull, atttypid FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+    WHERE attrelid = to_regclass(:table) AND attnum > 0 AND (attnotnull OR typtype = 'd')
+        AND NOT atthasdef AND attidentity = '' AND typdefaultbin IS NULL
+    ORDER BY attnum"""
+
 
 def on_target(session: PostgresSession, table: Name) -> list[Advice]:
     advice = on_creating(session, table.schema)
@@ -61,6 +70,42 @@ def on_expressions(session: PostgresSession, mapping: TableMapping) -> list[Advi
             about=name,
         )
         for kind, name, account in dict.fromkeys(r[:3] for r in denied if r.filled not in written)
+    ]
+
+
+def on_unfilled(session: PostgresSession, mapping: TableMapping) -> list[Advice]:
+    """A domain can forbid NULL, and so can a NOT NULL that is not yet valid."""
+    filled = {*mapping.columns, *mapping.full_key}
+    unfilled = {c.name for c in mapping.relation.columns if c.nullable and c not in filled}
+    return [
+        Advice(
+            "nothing fills a column of the target that may not be NULL:",
+            "Give it a default, allow NULL, or `rename` a source column to it.",
+            blocking=True,
+            about=name,
+        )
+        for name, not_null, type_ in session.catalog.about(mapping.table, _WITHOUT_DEFAULT)
+        if name in unfilled and (not_null or _refuses_null(session, type_))
+    ]
+
+
+def _refuses_null(session: PostgresSession, domain: int) -> bool:
+    try:
+        with session.transaction(), session.savepoint():
+            session.rows(f"SELECT domain_in(NULL, {domain:d}, -1) IS NULL")
+    except BadRow:
+        return True
+    return False
+
+
+def on_publishing(session: PostgresSession, schema: str) -> list[Advice]:
+    return [
+        Advice(
+            f"publication {name} of the target also publishes our state and staging tables in "
+            f"{schema}, and a subscriber that lacks one stops",
+            "Make it list its tables, as each resync has a staging table with a new name.",
+        )
+        for name in publications(session, schema)
     ]
 
 
