@@ -88,7 +88,7 @@ def test_tables_share_queries_and_each_gets_its_own_answers(new_pair, sides, mon
             "UPDATE repl_captures SET token = 'x' WHERE table_name = 'b'",
             "different target",
         ),
-        ("source", "DROP TABLE {log}", "log table is missing"),
+        ("source", "DROP TABLE {log} CASCADE", "log table is missing"),
         ("source", "DROP TABLE b", "has no table public.b"),
         ("target", "DROP TABLE b", "was dropped"),
     ],
