@@ -4,6 +4,7 @@ Each count is of both databases together, and includes logging in.
 """
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 import psycopg
 import pytest
@@ -41,7 +42,9 @@ def trips(pair, action, *arguments):
             Wired(side.server, side.name, side.user, wire.port).endpoint(side.name)
             for side, wire in ((pair.source, source), (pair.target, target))
         ]
-        with Link(pair.pipeline, *endpoints) as link:
+        # On a slow machine a snapshot would otherwise last long enough to get its lookout.
+        patient = pair.pipeline.timeouts.model_copy(update={"lock": timedelta(seconds=90)})
+        with Link(pair.pipeline.model_copy(update={"timeouts": patient}), *endpoints) as link:
             ended = action(link, *arguments)
     assert getattr(ended, "status", 0) == 0, ended
     return len(source.trips) + len(target.trips)

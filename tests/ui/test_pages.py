@@ -211,7 +211,7 @@ def test_a_failed_resync_is_failing_and_holds_its_group_until_the_row_is_correct
         pg.catch_up()
     overview = look(pg)
     assert states(overview) == [("t", "Failing"), ("u", "Held by its group")]
-    assert pg.status("t").problem in front(overview)
+    assert pg.status("t").problem.replace("`", "") in front(overview)
     assert overview.rows[0].log(Badge.FAILING)["action"] == "resync"
     pg.source.run("UPDATE t SET id = 2")
     pg.catch_up()
