@@ -23,8 +23,13 @@ class ChangeLog(ABC):
         """Count waiting changes, stopping at `limit`."""
 
     @abstractmethod
-    def snapshot(self, tables: Sequence[Name]) -> AbstractContextManager[None]:
-        """Make all reads inside see one instant, at which no DDL on these tables is under way."""
+    def snapshot(
+        self, tables: Sequence[Name], *, for_rows: bool = True
+    ) -> AbstractContextManager[None]:
+        """Make all reads inside see one instant, at which no DDL on these tables is under way.
+
+        :param for_rows: if False, only their logs will be read, so DDL need not be kept out
+        """
 
     def make_durable(self) -> None:  # noqa: B027
         """See to it that a crash cannot undo any commit that the last snapshot saw."""

@@ -9,7 +9,10 @@ from datetime import timedelta
 import psycopg
 import pytest
 
+from airflow_provider_repl.replication.drain import drain_idle
+from airflow_provider_repl.replication.drain.feed import Feed
 from airflow_provider_repl.replication.link import Link
+from tests.support.interruptions import before
 from tests.support.postgres import PostgresDatabase
 from tests.support.product import command, due_tables
 from tests.support.wire import Wire
@@ -88,3 +91,12 @@ def test_a_small_drain(pg):
     pg.source.run("UPDATE t0 SET v = 'new'")
     assert trips(pg, command, "drain", "--table=t0") <= 40
     pg.assert_equal("t0")
+
+
+def test_a_shared_drain_locks_none_of_the_applications_tables(pg):
+    locks = "SELECT count(*) FROM pg_locks WHERE relation IN ('t0'::regclass, 't1'::regclass)"
+    pg.install(*create(pg, 2))
+    held = []
+    with before(Feed, "changes", lambda: held.extend(pg.source.run(locks)), skip=1):
+        assert len(drain_idle(pg.link, pg.pipeline.tables)) == 2
+    assert held == [(0,)]

@@ -110,8 +110,11 @@ class Db2Dialect(default.DefaultDialect):
     def do_executemany(
         self, cursor: Any, statement: str, parameters: Any, context: Any = None
     ) -> None:
-        """In a batch, the driver raises for an UPDATE or DELETE that finds no row."""
-        if statement.startswith("INSERT"):
+        """In a batch, the driver raises for an UPDATE or DELETE that finds no row.
+
+        It may also hide a batch's real error, so only the session's own bulk load uses one.
+        """
+        if statement.startswith("INSERT") and context.compiled is None:
             cursor.executemany(statement, parameters)
             return
         for row in parameters:

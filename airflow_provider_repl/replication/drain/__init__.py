@@ -120,7 +120,8 @@ def _drain_once(
         # 2. Only then open one snapshot on the source. It is newer than anything that an earlier
         #    drain wrote, and shows whole transactions. It only reads, so a crash leaves nothing.
         names = [link.names.on_source(feed.table) for feed in feeds]
-        with transaction.kept_alive(), log.snapshot(names), link.source.catalog.looking_at(names):
+        snapshot = log.snapshot(names, for_rows=not only_idle)
+        with transaction.kept_alive(), snapshot, link.source.catalog.looking_at(names):
             # 3. Refuse to go on if the log cannot tell the whole story: after a TRUNCATE, say, or
             #    if another target has drained it. `diagnose` judges that, in this same snapshot.
             #    It only reads, too.

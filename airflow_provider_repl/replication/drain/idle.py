@@ -10,7 +10,7 @@ from airflow_provider_repl.replication.drain.feed import Feed
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.replica import find_captures
 
-# A drain takes a lock for each table, and the application shares the source's room for locks.
+# A drain takes a lock for each capture, and the application shares the source's room for locks.
 _AT_ONCE = 1000
 _PURGED_AT_ONCE = 250
 
@@ -44,7 +44,10 @@ def _rests(state: State | None) -> bool:
 
 
 def admit_idle(link: Link, feeds: Sequence[Feed]) -> list[Feed]:
-    """In place of `refuse_obstacles`: leave out each unit that cannot drain, or has work."""
+    """In place of `refuse_obstacles`: leave out each unit that cannot drain, or has work.
+
+    This snapshot keeps no lock on the application's tables, so it records no change of theirs.
+    """
     captures, idle = link.source.captures([feed.state.id for feed in feeds]), set()
     for feed in feeds:
         with suppress(PermanentError):
@@ -52,7 +55,8 @@ def admit_idle(link: Link, feeds: Sequence[Feed]) -> list[Feed]:
             if found.replica and found.backlog and not (found.obstacle or found.verdict):
                 feed.replica, feed.backlog = found.replica, found.backlog
                 retries = any(each.image is not None for each in feed.target.quarantined)
-                if not (found.backlog.rows or retries):
+                unchanged = found.replica.fingerprint == feed.state.fingerprint
+                if unchanged and not (found.backlog.rows or retries):
                     idle.add(feed.table)
     units = link.pipeline.units(idle).values()
     admitted = {table for unit in units if idle.issuperset(unit) for table in unit}

@@ -61,7 +61,7 @@ class OracleChangeLog(SqlChangeLog):
         return BacklogSize(found.changes, found.clock - found.oldest if found.changes else None)
 
     @contextmanager
-    def snapshot(self, tables: Sequence[Name]) -> Iterator[None]:
+    def snapshot(self, tables: Sequence[Name], *, for_rows: bool = True) -> Iterator[None]:
         # Readers lock nothing here. DDL after this instant makes a read fail, to be tried again.
         self._await_readable(tables)
         self._last_read = tables

@@ -40,14 +40,17 @@ class PostgresChangeLog(SqlChangeLog):
         return BacklogSize(rows, clock - oldest if oldest else None)
 
     @contextmanager
-    def snapshot(self, tables: Sequence[Name]) -> Iterator[None]:
+    def snapshot(self, tables: Sequence[Name], *, for_rows: bool = True) -> Iterator[None]:
         # The locks come before the first query: a table rewritten after it would read as empty.
+        names = [*map(self.session.quote, sorted(tables))]
+        lock = f"LOCK TABLE {', '.join(names)} IN ACCESS SHARE MODE"
+        if not for_rows:  # each is given back at once, and only shows that we may still read it
+            tries = (f"LOCK ONLY {name} IN ACCESS SHARE MODE; ROLLBACK TO tried" for name in names)
+            lock = ";".join(["SAVEPOINT tried", *tries, "RELEASE tried"])
         with self.session.transaction():
             self.session.defer(
                 "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
-                f" SET LOCAL lock_timeout = {self.source.scripts.brief_wait};"
-                f" LOCK TABLE {', '.join(map(self.session.quote, sorted(tables)))}"
-                " IN ACCESS SHARE MODE"
+                f" SET LOCAL lock_timeout = {self.source.scripts.brief_wait}; {lock}"
             )
             with giving_way(self.session) as self._seen:
                 yield
