@@ -109,6 +109,7 @@ def parser() -> ArgumentParser:
     _switch(part, "--prepare", help="only check and compare, while the application works")
     _switch(part, "--abort", help="take back a preparation, or a cutover that has not swapped")
     part.add_argument("--report", metavar="PATH", help="write the report, also of an earlier run")
+    _switch(cutover, "--writers-stopped", help="go on although some tables cannot be fenced")
 
     on_file("pause", "changes:pause", "switch capture off, as for a bulk load")
     on_file("resume", "changes:resume", "switch capture on again; a resync must follow")

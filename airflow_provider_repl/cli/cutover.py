@@ -34,7 +34,7 @@ def cutover(arguments: Namespace) -> Exit:
                 else "No cutover was prepared or under way."
             )
         else:
-            _cut_over(job, back, path)
+            _cut_over(job, back, path, writers_stopped=arguments.writers_stopped)
     return Exit.DONE
 
 
@@ -51,11 +51,13 @@ def _prepare(job: Job, back: Link | None) -> None:
     )
 
 
-def _cut_over(job: Job, back: Link | None, path: Path | None) -> None:
+def _cut_over(job: Job, back: Link | None, path: Path | None, *, writers_stopped: bool) -> None:
     try:
-        report = cutting.cut_over(job.link, back)
+        report = cutting.cut_over(job.link, back, writers_stopped=writers_stopped)
     except Interrupted:
-        job.terminal.tell("The source may be fenced: `cutover --abort` opens it.", "warning")
+        job.terminal.tell(
+            "`airflow-repl status` says whether the source is still fenced.", "warning"
+        )
         raise
     job.terminal.say(summary(report))
     if path:

@@ -29,6 +29,13 @@ def cutover_dag(new_dag: Callable[..., DAG], pipeline: Pipeline) -> DAG:
             description=f"For a cutover, type the pipeline's name: {pipeline.name}",
             maxLength=1000,
         ),
+        "writers_stopped": Param(
+            False,
+            type="boolean",
+            title="The writers are stopped",
+            description="Needed only if Prepare has said that a table cannot be fenced. The "
+            "cutover cannot stop the writes to such a table, so you must, and keep them stopped.",
+        ),
     }
 
     def confirmed(context: Context) -> None:
@@ -38,9 +45,8 @@ def cutover_dag(new_dag: Callable[..., DAG], pipeline: Pipeline) -> DAG:
                 f"Nothing was done. To stop the writes on {source}, trigger this DAG again, and "
                 f"type {pipeline.name} under Confirm."
             )
-        filling("action")(context)
+        filling("action", "writers_stopped")(context)
 
     with new_dag("cutover", "Moves the application to the target.", params=form) as dag:
-        # A retry would fence the source at a time that nobody chose, perhaps after an abort.
-        CutoverOperator(task_id="cutover", pipeline=pipeline, pre_execute=confirmed, retries=0)
+        CutoverOperator(task_id="cutover", pipeline=pipeline, pre_execute=confirmed)
     return dag

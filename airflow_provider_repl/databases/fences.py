@@ -46,3 +46,10 @@ class Fences:
         :raises LockTimeout: naming one that has not
         """
         raise NotImplementedError
+
+    def await_upkeep(self, tables: Sequence[Name]) -> None:
+        """Likewise for work that lets writers in but no change to triggers, as an index build."""
+
+    def disabled_triggers(self, table: Name) -> dict[str, str]:
+        """Name the application's that are off, each with the statement that turns it on."""
+        return {}

@@ -33,6 +33,8 @@ class Baseline(BaseModel):
     result: dict[str, Any] | None = None
     """As the report gives it, once the comparison has ended."""
     keys_compared: int = 0
+    kept: int = 0
+    """The log rows that the source keeps for the cutover, under any mark."""
 
 
 @dataclass(frozen=True)

@@ -24,14 +24,22 @@ class CutoverOperator(PipelineTask):
 
     :param action: `prepare`, which harms nothing; `cutover`; or `abort`
     :param report: a file on the worker to write the report to as well (templated)
+    :param writers_stopped: a person has stopped those of the tables that cannot be fenced
     """
 
     template_fields: Sequence[str] = ("report",)
     ui_color = "#fce5cd"
 
     def __init__(
-        self, *, action: str = "prepare", report: str | None = None, **kwargs: Any
+        self,
+        *,
+        action: str = "prepare",
+        report: str | None = None,
+        writers_stopped: bool = False,
+        **kwargs: Any,
     ) -> None:
+        # Whatever `default_args` say: a retry would fence the source at a time that nobody chose.
+        kwargs.setdefault("retries", 0)
         super().__init__(**kwargs)
         if action not in ACTIONS:
             raise PipelineError(f"{action!r} is no action. Choose from: {', '.join(ACTIONS)}.")
@@ -39,6 +47,7 @@ class CutoverOperator(PipelineTask):
             raise PipelineError("A cutover moves a whole pipeline. Leave out `tables`.")
         self.action = action
         self.report = report
+        self.writers_stopped = writers_stopped
 
     def execute(self, context: Context) -> cutover.Report | None:
         with self.connected() as link:
@@ -59,7 +68,7 @@ class CutoverOperator(PipelineTask):
     def _cut_over(self, link: Link, back: Link | None) -> cutover.Report:
         if self.report:
             refuse_unwritable(Path(self.report))
-        report = cutover.cut_over(link, back)
+        report = cutover.cut_over(link, back, writers_stopped=self.writers_stopped)
         self.log.info("%s\n%s", summary(report), json.dumps(report, indent=2))
         if self.report:
             write(report, Path(self.report))

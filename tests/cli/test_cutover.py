@@ -24,7 +24,7 @@ def test_an_application_moves_and_falls_back(repl):
 
     repl.target.run("INSERT INTO t VALUES (1, 'new')")
     assert "writes its target no more" in repl("drain shop.yaml", 1).err
-    repl("cutover back.yaml")
+    repl("cutover back.yaml --writers-stopped")
     assert repl.source.rows('"a.b"') == [(1, "new")]
     assert repl.status()["tables"][0]["state"] == "ok"
 

@@ -1,6 +1,8 @@
 import pytest
 
+from airflow_provider_repl.replication.cutover import undoing
 from airflow_provider_repl.replication.table import locking
+from tests.support.interruptions import Crash
 
 TABLE = "CREATE TABLE t (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, v text)"
 
@@ -17,3 +19,14 @@ def shop(pg):
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
     monkeypatch.setattr(locking, "_PAUSES", (0.01,))
+
+
+@pytest.fixture(autouse=True)
+def a_dead_worker_undoes_nothing(monkeypatch):
+    take_back = undoing._take_back
+
+    def unless_dead(attempt, way_back, error):
+        if not isinstance(error, Crash):
+            take_back(attempt, way_back, error)
+
+    monkeypatch.setattr(undoing, "_take_back", unless_dead)

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
+from airflow.sdk import DAG
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from airflow.sdk.execution_time.context import OutletEventAccessors
 
@@ -69,3 +70,10 @@ def test_the_operator_refuses_what_it_cannot_do(pg):
     for mistake in ({"action": "go"}, {"tables": ["t"]}):
         with pytest.raises(PipelineError):
             CutoverOperator(task_id="task", pipeline=pipeline, **mistake)
+
+
+def test_the_operator_is_retried_only_if_it_is_itself_told_to_be(pg):
+    pipeline = pg.configure("t").pipeline
+    with DAG("own", schedule=None, default_args={"retries": 3}):
+        assert CutoverOperator(task_id="usual", pipeline=pipeline).retries == 0
+        assert CutoverOperator(task_id="told", pipeline=pipeline, retries=1).retries == 1

@@ -6,7 +6,13 @@ from contextlib import closing, nullcontext, suppress
 
 import pytest
 
-from airflow_provider_repl.errors import CutOver, LockTimeout, PermanentError, TransientError
+from airflow_provider_repl.errors import (
+    CutOver,
+    LockTimeout,
+    PermanentError,
+    ReplError,
+    TransientError,
+)
 from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.backfill import Slice, check_backfill
 from airflow_provider_repl.replication.cutover import baseline, fencing, sequences
@@ -49,6 +55,7 @@ def test_the_application_moves_with_every_row(shop):
 
     (table,) = report["tables"]
     assert (table["source_rows"], table["target_rows"], table["keys_compared_since"]) == (3, 3, 3)
+    assert table["equal"]
     assert table["source_checksum"] == table["target_checksum"] != "0" * 16
     assert report["sequences"] == [
         {"source": "public.t.id", "source_next": 5, "target": "public.t.id", "target_next": 5}
@@ -267,6 +274,47 @@ def test_a_cutover_that_fails_opens_the_source(shop, harm, message):
     shop.assert_equal()
 
 
+@pytest.mark.parametrize("error", [KeyError, KeyboardInterrupt, SystemExit])
+def test_a_bug_or_an_interrupt_opens_the_source(shop, error):
+    with pytest.raises(error), before(sequences, "carry_over", error):
+        cut_over(shop)
+    assert (stage(shop), is_fenced(shop.source)) == ("prepared", False)
+
+
+VACUUM = "LOCK TABLE t IN SHARE UPDATE EXCLUSIVE MODE"
+
+
+@pytest.mark.parametrize(
+    ("side", "statement"),
+    [("source", VACUUM), ("target", VACUUM), ("target", "LOCK t IN ROW EXCLUSIVE MODE")],
+)
+def test_a_lock_that_the_window_would_wait_for_is_found_before_it(
+    shop, monkeypatch, side, statement
+):
+    back = way_back(shop)
+    cut_over(shop, back)
+    monkeypatch.setattr(Attempt, "begin", lambda *_: pytest.fail("the window has begun"))
+    with closing(getattr(back, side).connect()) as other:
+        other.execute(statement)
+        with pytest.raises(LockTimeout, match=f"process {other.info.backend_pid}"):
+            cut_over(back)
+        assert "the cutover would have to wait" in str(prepare(back).findings[0])
+
+
+def test_a_table_that_is_in_use_keeps_no_other_fenced(pg):
+    pg.source.run(*(f"CREATE TABLE {name} (id integer PRIMARY KEY, v text)" for name in "tu"))
+    pg.source.run("INSERT INTO t VALUES (1)", "INSERT INTO u VALUES (1)")
+    pg.install("t", "u", timeouts={"lock": "100ms"})
+    with pytest.raises(Crash), before(baseline, "drain_out", Crash):
+        cut_over(pg)
+    fences = sorted(fencing.on_source(pg.link), key=lambda fence: fence.table)
+    with pg.source.transaction() as vacuum:
+        vacuum(VACUUM)
+        with pytest.raises(LockTimeout):
+            fencing.lift(pg.link.source_fences, fences)
+        assert (is_fenced(pg.source), is_fenced(pg.source, "DELETE FROM u")) == (True, False)
+
+
 def test_the_source_opens_even_if_the_target_is_lost(shop):
     server = type(shop.target)(shop.target.server)
 
@@ -309,6 +357,40 @@ def test_of_two_cutovers_the_later_one_wins(shop, step):
     assert len(shop.source.rows("t")) == 5
 
 
+def lose_locks(database):
+    """As the server does to a worker that stalls in a transaction."""
+    database.run(
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE backend_xid IS NOT NULL"
+        " AND datname = current_database() AND backend_type = 'client backend'"
+    )
+
+
+def test_a_cutover_that_stalled_lifts_no_fence_of_the_winner(shop):
+    def overtake():
+        lose_locks(shop.target)
+        cut_over(rival(shop))
+
+    with before(fencing, "erect", overtake), pytest.raises(ReplError):
+        cut_over(shop)
+    assert (stage(shop), is_fenced(shop.source)) == ("moved", True)
+
+
+def test_a_cutover_that_stalled_cannot_keep_the_winners_way_back_from_starting(shop):
+    back = way_back(shop)
+
+    def overtake():
+        lose_locks(shop.target)
+        with pytest.raises(Crash), before(WayBack, "start", Crash):
+            cut_over(rival(shop), rival(back))
+
+    with before(WayBack, "_arm", overtake), pytest.raises(ReplError):
+        cut_over(shop, back)
+    cut_over(shop, back)
+    shop.target.run(INSERT)
+    back.drain()
+    shop.assert_equal()
+
+
 def test_an_abort_stops_a_cutover_that_still_runs(shop):
     def interfere():
         abort(rival(shop))
@@ -345,6 +427,21 @@ def test_a_resync_voids_the_preparation(shop):
     with pytest.raises(PermanentError, match="1 missing"):
         cut_over(shop)
     assert (stage(shop), is_fenced(shop.source)) == (None, False)
+
+
+def test_kept_keys_count_against_the_cap(shop):
+    shop.configure("t", backlog={"cap_rows": 4})
+    for _ in range(2):
+        prepare(shop)
+        shop.source.run(INSERT, INSERT)
+        shop.drain()
+    assert "(4 of t so far)" in shop.status().notices[0].cause
+    shop.source.run(INSERT)
+    shop.drain()
+    (capture,) = shop.link.source.captures().values()
+    assert (stage(shop), shop.link.source.log.oldest_kept(capture)) == (None, None)
+    cut_over(shop)
+    shop.assert_equal()
 
 
 def test_kept_keys_do_not_hide_a_partition_that_comes_with_rows(pg):
@@ -397,6 +494,7 @@ def test_the_report_says_what_was_not_compared(pg):
         ["the whole table, which is a history"],
         [],
     ]
+    assert [table["equal"] for table in report["tables"]] == [True, None, True]
     for words in ("writes to the target", "batch", "table public.other"):
         assert sum(words in line for line in report["not_compared"]) == 1
     assert is_fenced(pg.source, "DELETE FROM h")
@@ -413,17 +511,17 @@ def test_where_the_account_cannot_fence_one_more_change_fails_it(pg, new_pair):
     with pytest.raises(PermanentError, match="cannot see where some sequences stand") as refusal:
         prepare(weak)
     pg.source.run(str(refusal.value).partition("stand. ")[2])
+    assert "it cannot be fenced" in str(prepare(weak).findings[0])
     with pytest.raises(PermanentError, match="a person must stop the writers"):
         cut_over(weak)
-    assert "it cannot be fenced" in str(prepare(weak).findings[0])
 
     def straggle():
         pg.source.run(INSERT)
         drain(rival(weak).link, weak.pipeline.tables)
 
     with before(sequences, "carry_over", straggle), pytest.raises(PermanentError, match="changed"):
-        cut_over(weak)
-    assert not cut_over(weak)["tables"][0]["fenced"]
+        cut_over(weak, writers_stopped=True)
+    assert not cut_over(weak, writers_stopped=True)["tables"][0]["fenced"]
     weak.assert_equal()
     assert codes(weak) == ["moved", "capture_left"]
     pg.source.run(INSERT)

@@ -46,6 +46,19 @@ def test_every_kind_of_sequence_goes_on(pg):
     assert pg.target.run("INSERT INTO u (v) VALUES ('three') RETURNING n") == [(3,)]
 
 
+def test_a_sequence_that_is_the_default_of_a_table_which_stays_behind_goes_on(pg):
+    pg.source.run(
+        "CREATE SEQUENCE shared",
+        "CREATE TABLE audit (id bigint DEFAULT nextval('shared'), n serial)",
+        "CREATE TABLE t (id bigint PRIMARY KEY)",
+        "INSERT INTO t VALUES (nextval('shared'))",
+    )
+    pg.target.run("CREATE SEQUENCE shared")
+    pg.install("t")
+    assert "with the columns they fill: public.audit_n_seq." in cut_over(pg)["findings"][0]
+    assert draw(pg.target, "shared") == 2
+
+
 def test_prepare_names_each_sequence_that_could_not_be_set(pg, new_pair):
     pg.source.run("CREATE TABLE t (id integer PRIMARY KEY)", "CREATE SEQUENCE s START 40000")
     pair = new_pair(pg.source, pg.target.account("GRANT CREATE ON SCHEMA public TO {}"))

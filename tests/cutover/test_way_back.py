@@ -2,7 +2,7 @@
 
 import pytest
 
-from airflow_provider_repl.errors import CutOver, PermanentError
+from airflow_provider_repl.errors import CutOver, PermanentError, TransientError
 from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.cutover import fencing
 from airflow_provider_repl.replication.cutover.attempt import Attempt
@@ -66,6 +66,62 @@ def test_the_way_back_misses_nothing_between_the_swap_and_its_start(shop):
         cut_over(shop, back)
     back.catch_up()
     assert shop.source.rows("t") == [(4, "new")]
+
+
+def test_a_fall_back_opens_the_old_source_even_if_the_new_one_dies_after_the_swap(shop, caplog):
+    back = way_back(shop)
+    cut_over(shop, back)
+
+    def lose_it():
+        type(shop.target)(shop.target.server).autocommit(
+            f"ALTER DATABASE {shop.target.name} ALLOW_CONNECTIONS false",
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+            f" WHERE datname = '{shop.target.name}'",
+        )
+
+    with before(Attempt, "finishing", lose_it), pytest.raises(TransientError):
+        cut_over(back, shop)
+    assert shop.source.run(INSERT) == [(4,)]
+    assert "is open, and the application can use it" in caplog.text
+
+
+def test_the_applications_trigger_is_off_only_while_the_application_is_away(shop):
+    shop.source.run(
+        "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'",
+        "CREATE TRIGGER touch BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION f()",
+    )
+    back = way_back(shop)
+
+    def remedies(*pairs):
+        return [each.remedy for each in prepare(*pairs).findings if "TRIGGER touch" in each.remedy]
+
+    (disabling,) = remedies(shop, back)
+    assert "So wait until after the cutover" in disabling
+    cut_over(shop, back)
+    shop.source.run(disabling.rpartition(": ")[2])
+    (enabling,) = remedies(back, shop)
+    cut_over(back, shop)
+    shop.source.run(enabling.rpartition(": ")[2])
+    assert shop.source.run("SELECT tgenabled FROM pg_trigger WHERE tgname = 'touch'") == [("O",)]
+
+
+def test_a_fall_back_names_what_was_added_since_the_cutover(shop):
+    back = way_back(shop)
+    cut_over(shop, back)
+    assert prepare(back, shop).findings == []
+    shop.target.run("CREATE TABLE refunds (id integer)", "CREATE INDEX by_v ON t (v)")
+    found = " ".join(map(str, prepare(back, shop).findings))
+    assert "the target lacks index by_v" in found
+    assert "does not list public.refunds, whose rows stay behind" in found
+
+
+def test_prepare_names_what_the_way_back_could_not_restore(pg):
+    pg.source.run("CREATE TABLE t (id integer PRIMARY KEY, a numeric(10, 4), b numeric(10, 4))")
+    types = {"a": "numeric(10,2)", "b": "numeric(12,4)"}
+    pg.install({"name": "t", "types": types, "on_nul": "strip"})
+    problems = [finding.problem for finding in prepare(pg, way_back(pg)).findings]
+    assert "on the way back, `types` may have rounded a" in problems
+    assert "on the way back, `on_nul` may have stripped characters" in problems
 
 
 def test_names_and_types_are_mapped_back(pg):

@@ -83,7 +83,7 @@ STEPS = {
 CUTOVER_STEPS = {
     "cutover: prepare": Step(baseline, "compare"),
     "cutover: begin": Step(Attempt, "begin"),
-    "cutover: fence": Step(fencing, "retry_on_lock_timeout", skip=2),  # between two tables
+    "cutover: fence": Step(fencing.Patience, "retry", skip=1),  # between two tables
     "cutover: drain": Step(baseline, "drain_out"),
     "cutover: compare": Step(baseline, "compare", skip=1),
     "cutover: sequences": Step(sequences, "carry_over"),

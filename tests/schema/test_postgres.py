@@ -192,3 +192,25 @@ def test_an_account_that_owns_no_table_is_told_what_to_do(pg, schema):
     pg.target = pg.target.account("GRANT ALL ON ALL TABLES IN SCHEMA public TO {}")
     pg.configure("t")
     assert "Its owner can run" in schema(pg).left["NOT NULL of public.t.v"]
+
+
+def test_a_default_never_gets_the_namesake_of_its_sequence(pg, schema):
+    for name, step in (("a", 1), ("b", 10)):
+        pg.source.run(
+            f"CREATE SCHEMA {name}",
+            f"CREATE SEQUENCE {name}.ids INCREMENT {step}",
+            f"CREATE TABLE {name}.t{name} (id int PRIMARY KEY DEFAULT nextval('{name}.ids'))",
+        )
+    pg.install({"name": "ta", "schema": "a"}, {"name": "tb", "schema": "b"})
+    assert schema(pg).left.keys() == {"sequence b.ids", "default of b.tb.id"}
+
+
+def test_any_and_all_keep_their_meaning(pg, schema):
+    checks = ", ".join(
+        f"CHECK (s {operator} (ARRAY['a'::varchar, 'b'::varchar]))"
+        for operator in ("= ANY", "= ALL", "<> ANY", "<> ALL")
+    )
+    pg.source.run(f"CREATE TABLE t (id int PRIMARY KEY, s varchar(5), {checks})")
+    pg.install("t")
+    assert schema(pg).left == {}
+    assert dump(pg.target) == dump(pg.source)

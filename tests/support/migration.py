@@ -21,8 +21,8 @@ def way_back(pair, **changes):
     return back
 
 
-def cut_over(pair, back=None):
-    return cutover.cut_over(pair.link, back and back.link)
+def cut_over(pair, back=None, **options):
+    return cutover.cut_over(pair.link, back and back.link, **options)
 
 
 def prepare(pair, back=None):

@@ -68,10 +68,11 @@ class OracleCounters(Counters):
         return {counter: int(rows[counter.name].upcoming) for counter in counters}
 
     def advise(self, counter: Counter) -> Advice | None:
-        session = self._session
-        if self._row(counter).generation_type == "ALWAYS":
+        session, row = self._session, self._row(counter)
+        if row.generation_type == "ALWAYS":
             problem = f"column {counter} is GENERATED ALWAYS, and takes no value from us"
-            return Advice(problem, f"{self._modify(counter, 'AS IDENTITY')};", blocking=True)
+            remedy = f"{self._modify(counter, self._identity(counter, row))};"
+            return Advice(problem, remedy, blocking=True)
         right = "ALTER ANY TABLE" if counter.identity else "ALTER ANY SEQUENCE"
         if counter.name.schema != session.catalog.user and missing_privileges(session, [[right]]):
             problem = f"this account may not set sequence {counter}"
@@ -85,7 +86,7 @@ class OracleCounters(Counters):
             position = (max if counter.step > 0 else min)(position, int(row.upcoming))
         ddl = f"ALTER SEQUENCE {self._session.quote(name)} RESTART START WITH {position:d}"
         if counter.identity:
-            ddl = self._modify(counter, self._identity(counter, row, position))
+            ddl = self._modify(counter, self._identity(counter, row, f"START WITH {position:d} "))
         # The server looks again, in case we were held up while the application began to draw.
         self._session.execute(
             f"""DECLARE
@@ -101,12 +102,12 @@ class OracleCounters(Counters):
             END;"""
         )
 
-    def _identity(self, counter: Counter, row: Any, position: int) -> str:
+    def _identity(self, counter: Counter, row: Any, start: str = "") -> str:
         """Spell every option, so that none goes back to its default."""
         ((table, name),) = counter.feeds
         column = self._session.catalog.require(table).column(name)
         options = (
-            f"START WITH {position:d} INCREMENT BY {counter.step:d}"
+            f"{start}INCREMENT BY {counter.step:d}"
             f" MINVALUE {counter.low:d} MAXVALUE {counter.high:d}"
             f" {'' if counter.cycles else 'NO'}CYCLE {'' if row.order_flag == 'Y' else 'NO'}ORDER"
             f" {f'CACHE {int(row.cache_size)}' if row.cache_size else 'NOCACHE'}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from airflow_provider_repl.databases.fences import REFUSAL, Fences, pass_of
+from airflow_provider_repl.databases.oracle.catalog import naming
 from airflow_provider_repl.databases.oracle.errors import PENDING_DML, has_code
 from airflow_provider_repl.databases.oracle.rights import granting, missing_privileges
 from airflow_provider_repl.databases.oracle.session import OracleSession
@@ -18,6 +19,11 @@ _FIND = """
     SELECT table_owner, table_name, trigger_name, status FROM all_triggers
     WHERE trigger_name LIKE 'REPL%FEN'
         AND REGEXP_LIKE(trigger_name, '^REPL_[0-9A-F]{8}_[0-9A-F]{12}_FEN$')"""
+_DISABLED = """
+    SELECT owner, trigger_name FROM all_triggers
+    WHERE table_owner = :owner AND table_name = :name AND status = 'DISABLED'
+        AND NOT REGEXP_LIKE(trigger_name, '^REPL_.*_[0-9A-F]{12}_...$')
+    ORDER BY trigger_name"""
 
 
 def of(database: SqlDatabase) -> Fences:
@@ -67,6 +73,12 @@ class OracleFences(Fences):
         except PermanentError as error:
             if not has_code(error, "ORA-04080"):  # it is gone already
                 raise
+
+    def disabled_triggers(self, table: Name) -> dict[str, str]:
+        return {
+            name: f"ALTER TRIGGER {self._session.quote(Name(owner, name))} ENABLE;"
+            for owner, name in self._session.rows(_DISABLED, naming(table))
+        }
 
     def await_writers(self, tables: Sequence[Name]) -> None:
         session = self._session

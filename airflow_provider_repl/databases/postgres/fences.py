@@ -31,12 +31,25 @@ _LACKING = f"""
     ), has_schema_privilege(:schema, 'CREATE')"""
 
 # A prepared transaction has no process, and may have got a new number as it was prepared.
-_WRITERS = f"""
+_HOLDERS = f"""
     SELECT virtualtransaction, pid, CAST(CAST(relation AS regclass) AS text) AS name FROM pg_locks
-    WHERE granted AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
-        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    WHERE granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
         AND relation IN (SELECT tree.* FROM unnest(CAST(:tables AS text[])) AS name,
                              LATERAL ({_TREE.format("to_regclass(name)")}) AS tree)"""
+_WRITERS = f"{_HOLDERS} AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')"
+# Autovacuum, which has no user, gives way to us unless it is preventing a wraparound.
+_UPKEEP = f"""{_HOLDERS}
+    AND mode IN ('ShareUpdateExclusiveLock', 'ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock')
+    AND NOT EXISTS (
+        SELECT FROM pg_stat_activity a
+        WHERE a.pid = pg_locks.pid AND usesysid IS NULL AND query !~ 'to prevent wraparound')"""
+
+_DISABLED = f"""
+    SELECT tgname, format('ALTER TABLE %s ENABLE TRIGGER %I;', CAST(tgrelid AS regclass), tgname)
+    FROM pg_trigger t
+    WHERE tgrelid IN ({_TREE.format("to_regclass(:table)")}) AND tgenabled = 'D'
+        AND tgparentid = 0 AND NOT tgisinternal AND tgname !~ '^repl_.*_[0-9a-f]{{12}}_...$'
+    ORDER BY 1"""
 
 _POLL_SECONDS = 0.02
 
@@ -124,10 +137,21 @@ class PostgresFences(Fences):
         lock = lock_for_triggers(self._session, fence.table)
         self._session.execute(" ".join([lock, *statements, "COMMIT"]))
 
+    def disabled_triggers(self, table: Name) -> dict[str, str]:
+        return dict(
+            map(tuple, self._session.rows(_DISABLED, {"table": self._session.quote(table)}))
+        )
+
     def await_writers(self, tables: Sequence[Name]) -> None:
+        self._await(_WRITERS, tables, "has written {}, and has not committed. End that transaction")
+
+    def await_upkeep(self, tables: Sequence[Name]) -> None:
+        self._await(_UPKEEP, tables, "is vacuuming, indexing or locking {}. Let that end")
+
+    def _await(self, holders: str, tables: Sequence[Name], complaint: str) -> None:
         session, binds = self._session, {"tables": list(map(self._session.quote, tables))}
         deadline = time.monotonic() + session.timeouts.lock.total_seconds()
-        writers = session.rows(_WRITERS, binds)
+        writers = session.rows(holders, binds)
         first = {writer.virtualtransaction for writer in writers}
         while open_ := [w for w in writers if w.virtualtransaction in first or w.pid is None]:
             if time.monotonic() > deadline:
@@ -136,11 +160,10 @@ class PostgresFences(Fences):
                     f"process {pid}" if pid else "a transaction that is listed in pg_prepared_xacts"
                 )
                 raise LockTimeout(
-                    f"{session.name}: {who} has written {table}, and has not committed. "
-                    "End that transaction, and try again."
+                    f"{session.name}: {who} {complaint.format(table)}, and try again."
                 )
             time.sleep(_POLL_SECONDS)
-            writers = session.rows(_WRITERS, binds)
+            writers = session.rows(holders, binds)
 
 
 def _named(fence: Fence, suffix: str) -> str:

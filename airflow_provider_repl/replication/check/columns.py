@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from airflow_provider_repl.model.catalog import Column
+from airflow_provider_repl.model.plan import PlannedColumn
 from airflow_provider_repl.model.types import NUMBERS, Kind, Type
 from airflow_provider_repl.replication.check.findings import Finding, Severity
 from airflow_provider_repl.replication.table.forecast import Forecast
@@ -112,6 +114,11 @@ def check_columns(forecast: Forecast) -> Iterator[Finding]:
                 f"column {column.name} of {mapping.table} is NOT NULL, and nothing fills it",
                 "Give it a default, allow NULL, or `rename` a source column to it.",
             )
+
+
+def may_round(wanted: PlannedColumn, column: Column) -> bool:
+    values = wanted.source.type.toward(column.type)
+    return _ROUNDED in _risks(values, column.type, key=wanted.key, chosen=bool(wanted.chosen))
 
 
 def _risks(source: Type, target: Type, *, key: bool, chosen: bool) -> Iterator[Risk]:

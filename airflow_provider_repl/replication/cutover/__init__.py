@@ -8,6 +8,11 @@ One commit decides: the swap. Before it the source has the truth, and an abort r
 After it the target has, and the cutover can only be finished.
 """
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from airflow_provider_repl.errors import ReplError
 from airflow_provider_repl.replication.cutover import baseline, fencing, report, sequences
 from airflow_provider_repl.replication.cutover.attempt import Attempt, is_swapped, unless_overtaken
 from airflow_provider_repl.replication.cutover.preparation import make_ready, prepare
@@ -18,20 +23,24 @@ from airflow_provider_repl.replication.link import Link
 
 __all__ = ["Report", "abort", "cut_over", "prepare"]
 
+log = logging.getLogger(__name__)
 
-def cut_over(link: Link, back: Link | None = None) -> Report:
+
+def cut_over(link: Link, back: Link | None = None, *, writers_stopped: bool = False) -> Report:
     """Cut a pipeline over, or finish doing so. Once that is done, this only returns the report.
 
-    An error before the swap opens the source again. A crash leaves it fenced, for the next run.
+    An error or an interrupt before the swap opens the source again. A crash leaves it fenced.
 
     :param back: the pipeline that is to carry later changes to the old source
+    :param writers_stopped: a person has stopped those of the tables that we cannot fence
     """
     attempt, way_back = Attempt(link), way_back_over(link, back)
+    patience = fencing.Patience(link)
     if not is_swapped(link):
         # 1. Check all that could fail later, compare what has changed since the preparation, and
         #    let long transactions end. The application goes on, and a crash only leaves keys kept.
         with attempt.step("prepare"), unless_overtaken(link):
-            ready = make_ready(link, way_back)
+            ready = make_ready(link, way_back, writers_stopped=writers_stopped)
 
         with undone_on_failure(attempt, way_back), unless_overtaken(link):
             # 2. Record this attempt before it touches the source, so that a fence is never up
@@ -42,9 +51,12 @@ def cut_over(link: Link, back: Link | None = None) -> Report:
             #    prepared ones too. From here on its rows cannot change. Tables are fenced one by
             #    one, which cannot deadlock; a transaction that meets a fence rolls back whole.
             #    The lock keeps an abort from looking for fences while we put them up.
+            #    Any that we saw before we got it are of dead attempts, however long we then stall.
+            earlier = fencing.on_source(link)
             with attempt.step("fence"), attempt.holding():
-                fencing.erect(link, attempt.id, ready.fenced, passing=way_back.name)
-                fencing.await_writers(link)
+                fencing.erect(link, attempt.id, ready.fenced, way_back.name, patience)
+                fencing.lift(link.source_fences, earlier)
+                fencing.await_writers(link, patience)
 
             # 4. Deliver the last changes, by ordinary drains. Scheduled ones may do some of that.
             with attempt.step("drain"):
@@ -64,26 +76,40 @@ def cut_over(link: Link, back: Link | None = None) -> Report:
             #    so it logs none of ours, and before the application's first. The way back still
             #    stands by: its drains refuse, and cannot touch the source, which has the truth.
             with attempt.step("capture"), attempt.holding():
-                way_back.arm(attempt.id)
+                way_back.arm(attempt.id, patience)
 
             # 8. Swap, in one commit under every table's lock, if the fences stand and nothing has
             #    changed. A forward drain has either ended by now, or finds the table closed.
             with attempt.step("swap"), attempt.swapping(way_back.name) as swap:
-                fencing.refuse_breach(link, attempt.id, ready.fenced)
+                fencing.refuse_breach(link, attempt.id, ready.fenced, patience)
                 baseline.refuse_changes(link, swap.states)
                 swap.to_lift = fencing.on_target(link)
                 swap.report = report.at_swap(link, swap.states, ready, positions, way_back.name)
 
     with attempt.finishing(way_back.name) as done:
         if done.is_due:
-            # 9. Start the way back, and open the target if an earlier cutover fenced it. Both
+            # 9. Open the target if an earlier cutover fenced it, and only then start the way back:
+            #    that needs the source, which may be the sick database that we are leaving. Both
             #    name what the swap recorded, so a repeat, however late, undoes no later cutover.
             with attempt.step("open"):
-                way_back.start(done.attempt)
                 fencing.lift(link.target_fences, done.to_lift)
+                with _telling_it_is_open(link):
+                    way_back.start(done.attempt)
 
             # 10. Remove the forward capture, which would only log the way back's writes. The
             #     fence stays. No cutover takes us for its way back until this is recorded as done.
-            with attempt.step("clean_up"), attempt.holding(done.attempt):
+            with attempt.step("clean_up"), attempt.holding(done.attempt), _telling_it_is_open(link):
                 fencing.remove_capture(link)
     return done.report
+
+
+@contextmanager
+def _telling_it_is_open(link: Link) -> Iterator[None]:
+    try:
+        yield
+    except ReplError:
+        log.warning(
+            "%s is open, and the application can use it. Run the cutover again to finish the rest.",
+            link.pipeline.target.conn_id,
+        )
+        raise

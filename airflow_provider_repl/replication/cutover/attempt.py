@@ -40,6 +40,11 @@ def is_swapped(link: Link) -> bool:
     return any(state.cutover_stage in _SWAPPED for state in states_of(link).values())
 
 
+def refuse_superseded(link: Link, attempt: str, table_id: str) -> None:
+    """Takes no lock. One table tells, as an attempt is recorded for all in one commit."""
+    _refuse_other(link.target.store.states([table_id]), attempt)
+
+
 @contextmanager
 def unless_overtaken(link: Link) -> Iterator[None]:
     """If another worker has swapped meanwhile, an error's own remedy could do harm."""

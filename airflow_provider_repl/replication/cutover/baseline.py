@@ -50,7 +50,8 @@ def take(link: Link, *, afresh: bool) -> None:
                     "again to finish it, or `cutover --abort`."
                 )
             marks = [MARK + own] if ids[state.id].mode == "mirror" else []
-            state.baseline = Baseline(id=own, marks=marks)
+            kept = state.baseline.kept if state.baseline else 0  # those stay in the log too
+            state.baseline = Baseline(id=own, marks=marks, kept=kept)
     try:
         for state in wanted:
             _verify(link, ids[state.id], own)
@@ -195,7 +196,8 @@ def _baseline(state: State) -> Baseline:
 
 def _void(state: State) -> ReplError:
     return PermanentError(
-        f"{state.label}: a resync or an abort has voided the preparation. Run the cutover again."
+        f"{state.label}: a resync, an abort or `cap_rows` has voided the preparation. "
+        "Run the cutover again."
     )
 
 

@@ -5,13 +5,14 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from airflow_provider_repl.errors import LockTimeout, PermanentError, PipelineError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.cutover import CutoverStage
 from airflow_provider_repl.replication.check import Finding, Severity
 from airflow_provider_repl.replication.check.findings import merged
-from airflow_provider_repl.replication.cutover import baseline, fencing, sequences
+from airflow_provider_repl.replication.cutover import baseline, fencing, report, sequences
 from airflow_provider_repl.replication.cutover.attempt import states_of, unless_overtaken
 from airflow_provider_repl.replication.cutover.undoing import undo_if_unprepared
 from airflow_provider_repl.replication.cutover.way_back import NoWayBack, way_back_over
@@ -19,7 +20,7 @@ from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import catch_up
 from airflow_provider_repl.replication.schema import plan_schema
-from airflow_provider_repl.replication.table.locking import locked
+from airflow_provider_repl.replication.table.locking import locked, retry_on_lock_timeout
 from airflow_provider_repl.replication.table.replica import Replica
 
 log = logging.getLogger(__name__)
@@ -55,17 +56,16 @@ def _prepare(link: Link, way_back: NoWayBack) -> Readiness:
     way_back.stand_by()
     ready = replace(ready, seconds=ready.seconds + _compare_latest(link))
     try:
-        link.source_fences.await_writers([link.names.on_source(t) for t in link.pipeline.tables])
+        fencing.await_locks(link, with_way_back=bool(way_back.name))
     except LockTimeout as error:
         problem = f"the cutover would have to wait: {error}"
         ready.findings.insert(0, Finding.of(problem, None, Severity.WARNING))
     return ready
 
 
-def make_ready(link: Link, way_back: NoWayBack) -> Readiness:
+def make_ready(link: Link, way_back: NoWayBack, *, writers_stopped: bool) -> Readiness:
     """As `prepare`, but a table that has been compared is not compared whole again."""
     states = states_of(link).values()
-    was_prepared = any(state.baseline for state in states)
     if any(state.cutover_stage is CutoverStage.FENCED for state in states):
         log.warning("The source may be fenced already. If this fails, `cutover --abort` opens it.")
     ready = _check(link, way_back)
@@ -73,16 +73,18 @@ def make_ready(link: Link, way_back: NoWayBack) -> Readiness:
         (log.warning if finding.severity is Severity.WARNING else log.info)(
             "%s %s", finding.subject, finding.remedy
         )
-    if len(ready.fenced) < len(link.pipeline.tables) and not was_prepared:
+    if len(ready.fenced) < len(link.pipeline.tables) and not writers_stopped:
         raise PermanentError(
             "This account cannot fence every table, so a person must stop the writers. Run "
-            "`airflow-repl cutover --prepare`, stop them, and then run the cutover."
+            "`airflow-repl cutover --prepare`, stop them, and then run the cutover with "
+            "--writers-stopped, or in Airflow with `writers_stopped`."
         )
     undo_if_unprepared(link, way_back)
     baseline.take(link, afresh=False)
     way_back.stand_by()
     _compare_latest(link)
-    fencing.await_writers(link)
+    await_locks = partial(fencing.await_locks, link, with_way_back=bool(way_back.name))
+    retry_on_lock_timeout("A table", await_locks)
     return ready
 
 
@@ -118,13 +120,12 @@ def _check(link: Link, way_back: NoWayBack) -> Readiness:
         replicas = baseline.refuse_unfit(link, states)
     pairings, advice = sequences.pair(link, replicas)
     findings = [Finding.advised(replace(each, general=True), "") for each in advice]
-    findings += way_back.check(replicas)
+    findings += way_back.check(replicas, pairings)
     # The window visits each table and sequence about as these checks do.
     seconds = time.monotonic() - began
     unfenced = {replica.extract.table: each for replica in replicas for each in _on_fence(replica)}
-    findings = merged(
-        [*findings, *unfenced.values(), *_on_lifting(link, replicas), *_on_schema(link)]
-    )
+    findings += [*unfenced.values(), *_on_opening(link, replicas), *_on_schema(link)]
+    findings = merged([*findings, *_on_unlisted(link, replicas)])
     if errors := [each for each in findings if each.severity is Severity.ERROR]:
         raise PermanentError("\n".join(f"{each.subject} {each.remedy}" for each in errors))
     fenced = [
@@ -142,8 +143,11 @@ def _on_fence(replica: Replica) -> Iterator[Finding]:
 
 def _on_schema(link: Link) -> Iterator[Finding]:
     """Only a person knows what the application can do without, so nothing here is an error."""
-    if fencing.on_target(link):
-        return  # the application has run there before
+    if fencing.on_target(link) and link.endpoints[0].dialect != link.endpoints[1].dialect:
+        # The application has run there before. Translated twice, much would seem to differ.
+        remedy = "Give the target any constraint, default or index that was added since."
+        yield Finding(Severity.WARNING, None, "the two schemas were not compared", remedy)
+        return
     try:
         plan = plan_schema(link)
     except (PermanentError, PipelineError) as error:
@@ -157,8 +161,20 @@ def _on_schema(link: Link) -> Iterator[Finding]:
         yield Finding(Severity.WARNING, None, f"this is left to you: {left}", remedy)
 
 
-def _on_lifting(link: Link, replicas: Sequence[Replica]) -> Iterator[Finding]:
+def _on_unlisted(link: Link, replicas: Sequence[Replica]) -> Iterator[Finding]:
+    if tables := ", ".join(map(str, report.unlisted(link, [r.extract.table for r in replicas]))):
+        problem = f"the pipeline does not list {tables}, whose rows stay behind, with no fence"
+        remedy = "If the application needs them, move them too."
+        yield Finding(Severity.WARNING, None, problem, remedy)
+
+
+def _on_opening(link: Link, replicas: Sequence[Replica]) -> Iterator[Finding]:
     labels = {replica.mapping.table: replica.table.label for replica in replicas}
+    for table, label in labels.items():
+        for name, enabling in link.target_fences.disabled_triggers(table).items():
+            gist = "the application would run without the target's disabled trigger"
+            remedy = f"If it needs it, run this after the cutover and before it writes: {enabling}"
+            yield Finding.naming(Severity.WARNING, label, gist, name, remedy)
     for fence in fencing.on_target(link):
         if advice := link.target_fences.advise(fence.table):
             problem = f"the fence on the target cannot be lifted, as {advice.problem}"

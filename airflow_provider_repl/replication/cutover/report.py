@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 Report = dict[str, Any]
 """The report or a part of it, in JSON's types."""
 
+_PROOF = (
+    "A table is `equal` if its rows were the same on both sides at the swap, but for what is "
+    "`not_compared`. Its counts and checksums are older: they were read between `compared_from` "
+    "and `compared_until`, while the application could write, so the two sides' figures can "
+    "differ. Each row that changed from then on is among `keys_compared_since`, and was found "
+    "equal later."
+)
+
 
 def comparison(found: Verification) -> Report:
     """Rows whose changes waited are not left out: their keys are kept, and compared later."""
@@ -30,6 +38,7 @@ def comparison(found: Verification) -> Report:
     if kept := found.omissions[Omission.KEPT_DELETES]:
         left_out.append(f"{kept:,} deleted rows that the target keeps")
     return {
+        "equal": True if mirror else None,  # or there would be no swap, and no report
         "compared_from": found.started_at.isoformat(),
         "compared_until": found.ended_at.isoformat(),
         "source_rows": found.rows if mirror else None,
@@ -73,6 +82,7 @@ def at_swap(
         "opened_at": None,
         "window_seconds": None,
         "steps": [],
+        "proof": _PROOF,
         "tables": tables,
         "sequences": list(sequences),
         "not_compared": list(_not_compared(link, [state.source for state in states.values()])),
@@ -90,10 +100,17 @@ def _not_compared(link: Link, moved: Sequence[Name]) -> Iterator[str]:
     yield f"writes to the target by anyone else {unless}"
     skipped = ["sessions that switched capture off", *link.pipeline.skip_users]
     yield f"writes to the source by {', '.join(skipped)} {unless}"
+    for table in unlisted(link, moved):
+        yield f"table {table}, which was neither fenced nor moved"
+
+
+def unlisted(link: Link, moved: Sequence[Name]) -> Iterator[Name]:
+    """Yield the other tables in the schemas of these."""
+    known = set(moved)
     for schema in sorted({table.schema for table in moved}):
         for name in link.source.catalog.tables(schema):
-            if not is_ours(name) and Name(schema, name) not in moved:
-                yield f"table {schema}.{name}, which was neither fenced nor moved"
+            if not is_ours(name) and Name(schema, name) not in known:
+                yield Name(schema, name)
 
 
 def step(name: str) -> Report:
@@ -126,6 +143,8 @@ def summary(report: Report) -> str:
     lines = [f"Pipeline {report['pipeline']} was cut over {window}. That opened {target}."]
     if unfenced := [table["table"] for table in report["tables"] if not table["fenced"]]:
         lines.append(f"Keep the writers on {source} stopped: {', '.join(unfenced)} had no fence.")
+        if report["way_back"]:
+            lines.append(f"Only a verify of {report['way_back']} would find a late write there.")
     if report["way_back"]:
         lines.append(f"Drain {report['way_back']} to carry its changes back to {source}.")
     return "\n".join(lines)

@@ -24,7 +24,8 @@ class Pairing:
 def pair(link: Link, replicas: Sequence[Replica]) -> tuple[list[Pairing], list[Advice]]:
     """Pair sequences by the columns that they fill, or else by name, and say what is amiss.
 
-    One that fills only columns which stay behind stays behind too.
+    One that fills only columns which stay behind needs no counterpart. But unless it is an
+    identity's, the application may draw from it too, so one that it has is set.
     """
     source = open_counters(link.endpoints[0], link.source)
     target = open_counters(link.endpoints[1], link.target)
@@ -35,22 +36,34 @@ def pair(link: Link, replicas: Sequence[Replica]) -> tuple[list[Pairing], list[A
         for ours, theirs in zip(replica.extract.columns, replica.mapping.columns, strict=False)
     }
     schemas = sorted({table.schema for table, _ in columns})
-    wanted = [c for c in source.find(schemas) if not c.feeds or columns.keys() & set(c.feeds)]
+    present = target.find([link.target.schema]) if target else []
+    filling = {column: each for each in present for column in each.feeds}
+    named = {each.name.name: each for each in present if not each.identity}
+
+    def namesake(counter: Counter) -> Counter | None:
+        name = not counter.identity and match_name(link.names.carried(counter.name.name), named)
+        return named[name] if name else None
+
+    wanted, advice = [], list(filter(None, map(source.advise_on_finding, schemas)))
+    behind = []
+    for each in source.find(schemas):
+        if not each.feeds or columns.keys() & set(each.feeds) or namesake(each):
+            wanted.append(each)
+        elif not each.identity:
+            behind.append(str(each))
+    if behind:
+        problem = f"these sequences stay behind with the columns they fill: {', '.join(behind)}"
+        advice.append(Advice(problem, "If the application draws from one, the target needs it."))
     positions = source.positions(wanted)
-    advice = list(filter(None, map(source.advise_on_finding, schemas)))
     if target is None:
         remedy = "Give it its counterpart by hand, from the position in the report."
         advice += [Advice(f"sequence {each} is not set on this target", remedy) for each in wanted]
         return [Pairing(each, ()) for each in wanted], advice
 
-    present = target.find([link.target.schema])
-    filling = {column: each for each in present for column in each.feeds}
-    named = {each.name.name: each for each in present if not each.identity}
     pairings = []
     for each in wanted:
         found = [filling[columns[c]] for c in each.feeds if columns.get(c) in filling]
-        if not each.identity and (name := match_name(link.names.carried(each.name.name), named)):
-            found.append(named[name])
+        found += filter(None, [namesake(each)])
         pairings.append(Pairing(each, tuple(dict.fromkeys(found))))
         advice += _on_pairing(pairings[-1], positions[each])
     paired = dict.fromkeys(each for pairing in pairings for each in pairing.targets)
@@ -82,13 +95,13 @@ def _on_pairing(pairing: Pairing, position: int) -> Iterator[Advice]:
             yield Advice(problem, "Change that one's increment.", theirs.step * ours.step < 0)
 
 
-def advise_on_returning(back: Link, tables: set[Name]) -> Iterator[Advice]:
+def advise_on_returning(back: Link, tables: set[Name], moved: set[Counter]) -> Iterator[Advice]:
     """Say what would keep a way back from writing its identity columns, or setting sequences."""
     counters = open_counters(back.endpoints[1], back.target)
     assert counters
     for each in counters.find([back.target.schema]):
         is_ours = not each.feeds or any(table in tables for table, _ in each.feeds)
-        if is_ours and (advice := counters.advise(each)):
+        if (is_ours or each in moved) and (advice := counters.advise(each)):
             yield advice
 
 

@@ -64,28 +64,32 @@ def undo(link: Link, way_back: NoWayBack, only: str | None = None) -> None:
 
 @contextmanager
 def undone_on_failure(attempt: Attempt, way_back: NoWayBack) -> Iterator[None]:
-    """The application comes first, so a cutover that fails opens the source again."""
-    link = attempt.link
+    """The application comes first, so a cutover that fails or is told to stop opens the source."""
     try:
         yield
-    except ReplError as error:
-        link.close()  # either session may be the broken one
-        way_back.close()
-        try:
-            if not attempt.may_have_swapped:
-                # This needs no target, which may be what has failed.
-                fencing.lift(link.source_fences, fencing.on_source(link, attempt.id))
-            with suppress(Superseded):
-                undo(link, way_back, only=attempt.id)
-                log.warning("The cutover is undone, and the source takes writes.")
-        except CutOver as swapped:
-            log.warning("%s", swapped)
-        except ReplError as second:
-            link.close()
-            log.error(
-                "Run the cutover again, or `cutover --abort`: it is not undone, as %s", second
-            )
-        raise error from None
+    except BaseException as error:  # Airflow's timeout is no Exception, and nor is Ctrl-C
+        _take_back(attempt, way_back, error)
+        raise
+
+
+def _take_back(attempt: Attempt, way_back: NoWayBack, error: BaseException) -> None:
+    link = attempt.link
+    if not isinstance(error, Exception):
+        link.cancel()  # or a statement that still runs could put up one more fence
+    link.close()  # either session may be the broken one
+    way_back.close()
+    try:
+        if not attempt.may_have_swapped:
+            # This needs no target, which may be what has failed.
+            fencing.lift(link.source_fences, fencing.on_source(link, attempt.id))
+        with suppress(Superseded):
+            undo(link, way_back, only=attempt.id)
+            log.warning("The cutover is undone, and the source takes writes.")
+    except CutOver as swapped:
+        log.warning("%s", swapped)
+    except ReplError as second:
+        link.close()
+        log.error("Run the cutover again, or `cutover --abort`: it is not undone, as %s", second)
 
 
 def undo_if_unprepared(link: Link, way_back: NoWayBack) -> None:

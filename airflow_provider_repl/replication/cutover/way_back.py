@@ -4,7 +4,8 @@ It is never loaded: the cutover has proved its two sides equal. Until the swap i
 it stands by, or that its own cutover has moved it, and either way none of its drains writes.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,12 +14,13 @@ from airflow_provider_repl.model.cutover import Cutover, CutoverStage
 from airflow_provider_repl.model.state import Phase, State, now
 from airflow_provider_repl.pipeline import Pipeline, Table
 from airflow_provider_repl.replication.check import Finding, Severity, check
+from airflow_provider_repl.replication.check.columns import may_round
 from airflow_provider_repl.replication.cutover import fencing, sequences
-from airflow_provider_repl.replication.cutover.attempt import changing, states_of
+from airflow_provider_repl.replication.cutover.attempt import changing, refuse_superseded, states_of
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import fingerprints
 from airflow_provider_repl.replication.table.cutover_health import closed
-from airflow_provider_repl.replication.table.locking import locked, retry_on_lock_timeout
+from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.replica import Replica
@@ -28,6 +30,8 @@ _WHOLE |= {"on_bad_row", "on_gap", "on_nul"}
 """The options under which a copy has every row and column of its table, and nothing else."""
 _IDLE = (CutoverStage.STANDBY, CutoverStage.MOVED)
 _WRITE_IT = "`airflow-repl init --reverse` prints one that fits."
+_WEAKENS = re.compile(r"\b(DISABLE|DROP|NO INHERIT)\b")
+"""In a remedy that takes from a table what the application may rely on."""
 
 
 def refuse_partial_copies(pipeline: Pipeline, allowed: Sequence[str] = ()) -> None:
@@ -49,14 +53,16 @@ class NoWayBack:
 
     name: str | None = None
 
-    def check(self, replicas: Sequence[Replica]) -> list[Finding]:
+    def check(
+        self, replicas: Sequence[Replica], pairings: Sequence[sequences.Pairing]
+    ) -> list[Finding]:
         """Say what would go wrong with it, and change nothing."""
         return []
 
     def stand_by(self) -> None:
         """Keep anyone from installing it, and its DAGs from failing, until the cutover."""
 
-    def arm(self, attempt: str) -> None:
+    def arm(self, attempt: str, patience: fencing.Patience) -> None:
         """Capture its tables, and take them as loaded as they are now."""
 
     def start(self, attempt: str) -> None:
@@ -79,7 +85,9 @@ class WayBack(NoWayBack):
         self._forward, self._link = forward, back
         self.name = back.pipeline.name
 
-    def check(self, replicas: Sequence[Replica]) -> list[Finding]:
+    def check(
+        self, replicas: Sequence[Replica], pairings: Sequence[sequences.Pairing]
+    ) -> list[Finding]:
         link = self._link
         refuse_partial_copies(self._forward.pipeline)
         refuse_partial_copies(link.pipeline, allowed=["exclude"])
@@ -91,12 +99,26 @@ class WayBack(NoWayBack):
         # That it stands by, and that its target has rows, is as it should be.
         expected = {problem.remedy for state in states if (problem := closed(state))}
         findings = [
-            finding
+            self._sparing_the_application(finding)
             for finding in check(link, link.pipeline.tables)
             if not (finding.needs_adopt or finding.remedy in expected)
         ]
-        findings += self._on_falling_back(replicas)
+        findings += self._on_falling_back(replicas, pairings)
+        findings += (each for replica in replicas for each in _on_losses(replica))
         return [replace(each, problem=f"on the way back, {each.problem}") for each in findings]
+
+    def _sparing_the_application(self, finding: Finding) -> Finding:
+        """`check` takes its target for an idle copy, and the application is running on this one."""
+        if not _WEAKENS.search(finding.remedy):
+            return finding
+        when = (
+            "Cut over with no way back, unless it can do without this"
+            if finding.severity is Severity.ERROR
+            else "So wait until after the cutover, and run this before it writes again. Undo it "
+            "if you fall back"
+        )
+        live = f"The application still runs on {self._forward.source.name}."
+        return replace(finding, remedy=f"{live} {when}: {finding.remedy}")
 
     def _refuse_other_ends(self) -> None:
         forward, link = self._forward, self._link
@@ -144,7 +166,9 @@ class WayBack(NoWayBack):
                 "Uninstall it with --force: the cutover installs it."
             )
 
-    def _on_falling_back(self, replicas: Sequence[Replica]) -> Iterator[Finding]:
+    def _on_falling_back(
+        self, replicas: Sequence[Replica], pairings: Sequence[sequences.Pairing]
+    ) -> Iterator[Finding]:
         link = self._link
         for replica in replicas:
             label, table = replica.table.label, replica.extract.table
@@ -152,7 +176,8 @@ class WayBack(NoWayBack):
             if is_fenced and (advice := link.target_fences.advise(table)):
                 problem = f"falling back could not lift the fence, as {advice.problem}"
                 yield Finding(Severity.ERROR, label, problem, advice.remedy)
-        for advice in sequences.advise_on_returning(link, {r.extract.table for r in replicas}):
+        tables, moved = {r.extract.table for r in replicas}, {each.source for each in pairings}
+        for advice in sequences.advise_on_returning(link, tables, moved):
             yield Finding.advised(replace(advice, general=True), "")
 
     def stand_by(self) -> None:
@@ -165,11 +190,16 @@ class WayBack(NoWayBack):
                 state.cutover = Cutover(stage=CutoverStage.STANDBY, since=now())
                 store.add(state)
 
-    def arm(self, attempt: str) -> None:
-        for table in self._link.pipeline.tables:
-            self._arm(table, attempt)
+    def arm(self, attempt: str, patience: fencing.Patience) -> None:
+        table_id = self._forward.names.table_id(self._forward.pipeline.tables[0])
+        with self._forward.another() as witness:
+            confirm = partial(refuse_superseded, witness, attempt, table_id)
+            for table in self._link.pipeline.tables:
+                self._arm(table, attempt, patience, confirm)
 
-    def _arm(self, table: Table, attempt: str) -> None:
+    def _arm(
+        self, table: Table, attempt: str, patience: fencing.Patience, confirm: Callable[[], None]
+    ) -> None:
         link, preparation = self._link, Preparation.of(self._link, table)
         extract, capture = preparation.extract, preparation.capture()
         if (
@@ -177,8 +207,10 @@ class WayBack(NoWayBack):
             or capture.paused
             or fingerprints.inspect(link.source, extract, capture)[1]
         ):
-            retry_on_lock_timeout(table.label, partial(link.source.installer.install, extract))
+            patience.retry(partial(link.source.installer.install, extract))
         with locked(link, [extract.id]) as states:
+            # We may have stalled and lost our turn. Whoever takes it after this look arms after us.
+            confirm()
             known, destination = states.get(extract.id), Destination.of(link, table)
             if known is None or known.cutover is None:
                 raise PermanentError(
@@ -215,3 +247,20 @@ class WayBack(NoWayBack):
 
     def close(self) -> None:
         self._link.close()
+
+
+def _on_losses(replica: Replica) -> Iterator[Finding]:
+    """The copy is equal only after its conversion, and the way back would write that back."""
+    label, pairs = (
+        replica.table.label,
+        zip(replica.plan.from_source, replica.mapping.columns, strict=False),
+    )
+    remedy = (
+        "An update of such a row would overwrite the original value, and a fall back refuses "
+        "until `verify --repair` has overwritten them all. Unless no value is affected, remove "
+        "that option or cut over with no way back."
+    )
+    if rounded := ", ".join(ours.source.name for ours, theirs in pairs if may_round(ours, theirs)):
+        yield Finding(Severity.WARNING, label, f"`types` may have rounded {rounded}", remedy)
+    if replica.table.on_nul == "strip":
+        yield Finding(Severity.WARNING, label, "`on_nul` may have stripped characters", remedy)

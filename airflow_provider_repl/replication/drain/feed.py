@@ -92,9 +92,22 @@ class Feed:
         if pending or self.ends_resync or keep_log:
             # A resync that is under way will read these changes again, so step 6 keeps them for it.
             resync = self.state.resync.id if self.state.resync and not self.ends_resync else None
-            resync = resync or self.state.cutover_mark  # and so will a cutover
+            resync = resync or self._keep_for_cutover()  # and so will a cutover
             seen, keep_since = source.log.seen(replica.capture), now() - (keep_log or timedelta(0))
             self.receipt = Receipt(replica.capture, seen, resync, keep_since)
+
+    def _keep_for_cutover(self) -> str | None:
+        """Return the mark of a prepared cutover, unless its kept rows could fill the source."""
+        state, cap = self.state, self.link.pipeline.backlog.cap_rows
+        if state.baseline and state.cutover_mark:
+            state.baseline.kept += self.backlog.rows
+            if cap and state.baseline.kept > cap and not state.cutover:
+                state.baseline = None
+                log.warning(
+                    "%s: the keys kept for a cutover have outgrown cap_rows. Prepare it again.",
+                    self.table.label,
+                )
+        return state.cutover_mark
 
     def copy(self) -> Stage | None:
         """Return that resync's staging table."""

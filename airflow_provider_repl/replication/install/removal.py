@@ -128,7 +128,11 @@ def _lift_fences(link: Link, tables: Sequence[Table]) -> None:
             for table in tables
         ):
             retry_on_lock_timeout(str(fence.table), partial(fences.lift, fence))
-            log.warning("%s: its fence is lifted, and it takes writes again", fence.table)
+            log.warning(
+                "%s: its fence is lifted, and it takes writes again. If a way back has written "
+                "it, first move its sequences past the values that the application drew elsewhere.",
+                fence.table,
+            )
 
 
 def _refuse_cutover(link: Link) -> None:

@@ -73,6 +73,8 @@ class _Comparison:
         """The slots that some object of the source accounts for."""
         self.sequences: dict[str, list[SchemaObject]] = {}
         self.judged: set[SchemaObject] = set()
+        self.carried: set[SchemaObject] = set()
+        """Of the source. A slot cannot tell, as two schemas may have a name in common."""
         self.not_nulls: dict[Name, list[str]] = defaultdict(list)
 
     def run(self) -> SchemaPlan:
@@ -158,9 +160,8 @@ class _Comparison:
         for each in self._sequences_in(name.schema):
             if isinstance(each, SequenceObject) and each.owner == name:
                 self._judge(each)
-                placed = self.carrier.placed(each)
-                if placed.slot in self.provided:
-                    return placed.owner
+                if each in self.carried:
+                    return self.carrier.placed(each).owner
         raise NotCarried(f"it needs the sequence {name}, which is not carried")
 
     def _compare_text(self, original: Other) -> None:
@@ -188,6 +189,7 @@ class _Comparison:
         elif found or not self._adopt(original, wanted):
             self._add(original, wanted, found)
         self.provided[wanted.slot] = wanted
+        self.carried.add(original)
 
     def _has_begun(self, wanted: SchemaObject, found: SchemaObject) -> bool:
         """Whether `found` is the object, or what a run that was cut short has left of it."""

@@ -49,6 +49,8 @@ def remarks(state: State, capture: Capture | None, waiting: int) -> Iterator[Pro
     if stage in (CutoverStage.PREPARING, CutoverStage.PREPARED):
         done = "is prepared" if stage is CutoverStage.PREPARED else "is being prepared"
         cause = f"A cutover of {name} {done}, so the source keeps the keys that change"
+        if state.baseline and state.baseline.kept:
+            cause += f" ({state.baseline.kept:,} of {state.label} so far)"
         remedy = "Run `airflow-repl cutover`, or `cutover --abort` to keep them no longer."
         yield Problem(Health.OK, f"cutover_{stage}", cause, remedy)
     elif stage is CutoverStage.FENCED:
@@ -63,4 +65,7 @@ def remarks(state: State, capture: Capture | None, waiting: int) -> Iterator[Pro
             yield Problem(Health.STOPPED, "written_after_cutover", cause, remedy)
         else:
             cause = f"{state.label}: its capture is still on the old source, where its log can grow"
-            yield Problem(Health.OK, "capture_left", cause, f"To remove it, {removal}")
+            remedy = f"To remove it, {removal}"
+            if way_back := state.cutover.way_back:
+                remedy += f" If it has no fence, only a verify of {way_back} finds a late write."
+            yield Problem(Health.OK, "capture_left", cause, remedy)

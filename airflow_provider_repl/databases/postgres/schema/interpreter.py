@@ -23,7 +23,7 @@ NEXT = r"nextval\('(?P<sequence>(?:[^']|'')*)'::regclass\)"
 _TYPE_WORDS = "varying|precision|with|without|time|zone|year|month|day|hour|minute|second|to"
 # How an IN over a varchar is printed. Given back so, it would be printed in yet another way.
 _VARCHAR_IN = re.compile(
-    rf"{_TEXT}|\(({_NAME})\)::text (=|<>) A[NL][YL] "
+    rf"{_TEXT}|\(({_NAME})\)::text ((?:=|<>) (?:ANY|ALL)) "
     rf"\(\(ARRAY\[((?:{_TEXT}::character varying(?:, )?)+)\]\)::text\[\]\)"
 )
 _SEQUENCE = """
@@ -94,7 +94,11 @@ class PostgresInterpreter(SqlInterpreter):
 
 def _as_written(found: re.Match[str]) -> str:
     column, operator, constants = found.groups()
-    return f"{column} {'' if operator == '=' else 'NOT '}IN ({constants})" if column else found[0]
+    if not column:
+        return found[0]
+    if among := {"= ANY": "IN", "<> ALL": "NOT IN"}.get(operator):
+        return f"{column} {among} ({constants})"
+    return f"{column} {operator} (ARRAY[{constants}])"
 
 
 def _listed(comparison: Node) -> list[Node]:
