@@ -55,7 +55,7 @@ BEGIN
     -- This block names all that the INSERTs below name, and fails in their place. Nothing is
     -- written in it, so it uses up no transaction id.
     BEGIN
-        {{ guard(fields | list) | indent(8) }}
+        {{ guard(fields | list) }}
         IF TG_LEVEL {{ equals }} 'ROW' THEN
 {% for field, column in fields.items() %}
             old_{{ field }} := {{ spelled("OLD", column) }};
@@ -90,7 +90,7 @@ BEGIN
 
 {% if by_statement %}
     IF one_key THEN
-        {{ append(fields, "VALUES (%s)" % new) | indent(8) }}
+        {{ append(fields, "VALUES (%s)" % new) }}
         RETURN NULL;
     END IF;
 
@@ -105,20 +105,20 @@ BEGIN
         PERFORM set_config('search_path', writers_path, true);
     ELSIF TG_LEVEL {{ equals }} 'ROW' THEN
         IF NOT TG_OP {{ equals }} 'INSERT' THEN
-            {{ append(fields, "VALUES (%s)" % old) | indent(12) }}
+            {{ append(fields, "VALUES (%s)" % old) }}
         END IF;
         IF TG_OP {{ equals }} 'INSERT'
             OR TG_OP {{ equals }} 'UPDATE' AND NOT ARRAY[{{ old }}] {{ equals }} ARRAY[{{ new }}]
         THEN
-            {{ append(fields, "VALUES (%s)" % new) | indent(12) }}
+            {{ append(fields, "VALUES (%s)" % new) }}
         END IF;
 {% if by_statement %}
     ELSIF TG_OP {{ equals }} 'UPDATE' THEN
-        {{ append(fields, keys_of("old_rows") ~ " UNION " ~ keys_of("new_rows")) | indent(8) }}
+        {{ append(fields, keys_of("old_rows") ~ " UNION " ~ keys_of("new_rows")) }}
     ELSIF TG_OP {{ equals }} 'INSERT' THEN
-        {{ append(fields, keys_of("new_rows")) | indent(8) }}
+        {{ append(fields, keys_of("new_rows")) }}
     ELSE
-        {{ append(fields, keys_of("old_rows")) | indent(8) }}
+        {{ append(fields, keys_of("old_rows")) }}
 {% endif %}
     END IF;
     RETURN NULL;

@@ -56,7 +56,7 @@ BEGIN
         -- This block does all that could fail. Nothing is written in it, so it uses up no
         -- transaction id.
         BEGIN
-            {{ guard(["operation", "image"]) | indent(12) }}
+            {{ guard(["operation", "image"]) }}
             IF NOT has_sequence_privilege({{ sequence | literal }}::regclass, 'USAGE, UPDATE') THEN
                 RAISE insufficient_privilege;
             END IF;
@@ -173,11 +173,11 @@ BEGIN
 
     IF TG_OP <> 'INSERT' THEN
 {% set before = "VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image)" %}
-        {{ append(["operation", "image"], before) | indent(8) }}
+        {{ append(["operation", "image"], before) }}
     END IF;
     IF TG_OP <> 'DELETE' THEN
 {% set after = "VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image)" %}
-        {{ append(["operation", "image"], after) | indent(8) }}
+        {{ append(["operation", "image"], after) }}
     END IF;
     RETURN NULL;
 END

@@ -1,4 +1,5 @@
 {#- How a trigger writes to whichever of the log's two tables has its turn. See rotation.py. -#}
+{#- What these macros give is never indented, as that would alter a name with a line break in it. -#}
 
 {#- Fails wherever a real INSERT would. Its lock keeps that so until the transaction ends. -#}
 {% macro guard(columns) %}
