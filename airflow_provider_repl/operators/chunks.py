@@ -8,7 +8,7 @@ from airflow.sdk import Context, TriggerRule
 from airflow_provider_repl.errors import NeedsResync, ReplError
 from airflow_provider_repl.operators.base import ReplOperator
 from airflow_provider_repl.operators.progress import Progress
-from airflow_provider_repl.operators.resync import ChunkNumbers, CopyingOperator, share_name
+from airflow_provider_repl.operators.resync import ChunkNumbers, CopyingOperator
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync.chunks import copy_chunk
@@ -35,8 +35,8 @@ def spread(planner: CopyingOperator) -> None:
     finish.set_upstream([planner, copies])
 
 
-class CopyChunksOperator(ReplOperator):
-    """Copies its share of the chunks. Whichever task copies a table's last one publishes it."""
+class ShareOperator(ReplOperator):
+    """A mapped task, with its share of some tables' chunks."""
 
     def __init__(self, *, share: ChunkNumbers, **kwargs: Any) -> None:
         self.share = share
@@ -45,8 +45,16 @@ class CopyChunksOperator(ReplOperator):
     def chosen(self) -> Sequence[Table]:
         return [table for table in self.pipeline.tables if table.label in self.share]
 
+    def show_name(self, context: Context) -> None:
+        parts = (f"{label} {numbers[0] + 1}" for label, numbers in self.share.items())
+        context["share_name"] = ", ".join(parts)[:200] or "nothing"  # type: ignore[typeddict-unknown-key]
+
+
+class CopyChunksOperator(ShareOperator):
+    """Copies its share of the chunks. Whichever task copies a table's last one publishes it."""
+
     def work(self, link: Link, context: Context) -> None:
-        context["share_name"] = share_name(self.share)  # type: ignore[typeddict-unknown-key]
+        self.show_name(context)
         for table in self.chosen():
             with self.apart():
                 try:

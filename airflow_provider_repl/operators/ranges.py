@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from airflow.sdk import Context, TriggerRule, conf
 
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.operators.base import ReplOperator
-from airflow_provider_repl.operators.resync import ChunkNumbers, deal, share_name
+from airflow_provider_repl.operators.chunks import ShareOperator
+from airflow_provider_repl.operators.resync import ChunkNumbers, deal
 from airflow_provider_repl.operators.verify import VerifyOperator
-from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.verify.spreading import look_at_range, plan_ranges
 
@@ -50,18 +49,11 @@ class PlanRangesOperator(_Helper):
         return deal(ranges, conf.getint("core", "max_map_length"))
 
 
-class CompareRangesOperator(_Helper):
+class CompareRangesOperator(_Helper, ShareOperator):
     """Compares its share of the ranges, and leaves what it finds on the target."""
 
-    def __init__(self, *, share: ChunkNumbers, **kwargs: Any) -> None:
-        self.share = share
-        super().__init__(**kwargs)
-
-    def chosen(self) -> Sequence[Table]:
-        return [table for table in self.pipeline.tables if table.label in self.share]
-
     def work(self, link: Link, context: Context) -> None:
-        context["share_name"] = share_name(self.share)  # type: ignore[typeddict-unknown-key]
+        self.show_name(context)
         for table in self.chosen():
             with self.apart():
                 for number in self.share[table.label]:

@@ -66,12 +66,6 @@ def deal(chunks: Sequence[tuple[str, int]], most: int) -> list[ChunkNumbers]:
     return dealt
 
 
-def share_name(share: ChunkNumbers) -> str:
-    """Name a mapped task in the grid."""
-    parts = (f"{label} {numbers[0] + 1}" for label, numbers in share.items())
-    return ", ".join(parts)[:200] or "nothing"
-
-
 class ResyncOperator(CopyingOperator):
     """Copies whole tables again, while they are written and read. Resumes an unfinished copy.
 
