@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Generic, Self, TypeVar
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.pipeline.names import suggest
@@ -39,7 +39,10 @@ from airflow_provider_repl.pipeline.values import (
 AnyTable = TypeVar("AnyTable", bound=Table)
 
 # Defaults that only capture gives a meaning to. The others reach archives too.
-_CAPTURE_OPTIONS = frozenset({"mode", "deletes", "on_gap", "on_bad_row", "on_nul"})
+_CAPTURE_OPTIONS = frozenset(
+    {"mode", "deletes", "on_gap", "on_bad_row", "on_nul"}
+    | {"capture", "changed_at", "compare_every", "synced_at"}
+)
 
 
 class Pipeline(Model):
@@ -66,6 +69,8 @@ class Pipeline(Model):
     groups: dict[Text, Many[Text]] = Field(default_factory=dict)
     archive: Many[ArchiveTable] = ()
     cutover: CutoverSettings | None = None
+    mask_key: SecretStr | None = None
+    """As JSON it is asterisks, so what Airflow stores of a pipeline cannot hash."""
 
     def select(self, names: Iterable[str] = ()) -> tuple[Table, ...]:
         """The tables with these names, or in these groups, in the file's order. No name is all.
@@ -145,6 +150,16 @@ class Pipeline(Model):
                         f"{table.label!r} is listed twice. Remove one.", section, position
                     )
                 seen |= names
+        return self
+
+    @model_validator(mode="after")
+    def _hashes_have_a_key(self) -> Self:
+        key = self.mask_key.get_secret_value() if self.mask_key else ""
+        if not key.strip() and any("hash" in table.mask.values() for table in self.tables):
+            raise Mistake(
+                "Hashing a column needs a secret. Add mask_key: ${MASK_KEY} and set that variable.",
+                "mask_key",
+            )
         return self
 
     @model_validator(mode="after")

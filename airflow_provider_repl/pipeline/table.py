@@ -15,6 +15,7 @@ from airflow_provider_repl.pipeline.values import (
     Many,
     Mistake,
     Model,
+    PositiveDuration,
     Text,
 )
 
@@ -75,6 +76,13 @@ class TableOptions(Model):
     on_gap: Choice[Literal["resync", "fail"]] = "resync"
     on_nul: Choice[Literal["bad_row", "strip"]] = "bad_row"
     copy_indexes: bool = False
+    columns: Many[Text] = ()
+    mask: dict[Text, Choice[Literal["hash", "redact"]]] = Field(default_factory=dict)
+    synced_at: bool = False
+    versions_view: Text | None = None
+    capture: Choice[Literal["trigger", "compare"]] = "trigger"
+    changed_at: Text | None = None
+    compare_every: PositiveDuration | None = None
 
 
 class Table(TableOptions):
@@ -133,12 +141,50 @@ class Table(TableOptions):
             raise Mistake(f"Two target columns would be called {column!r}. Change one.", "rename")
         return self
 
+    @model_validator(mode="after")
+    def _columns_and_masks_agree(self) -> Self:
+        if self.columns and self.exclude:
+            raise Mistake("Give either columns or exclude. Remove one.", "columns")
+        for column in _repeated(*self.columns):
+            raise Mistake(f"{column!r} is listed twice. Remove one.", "columns")
+        for column in (*self.key, *([self.owns.column] if self.owns else [])):
+            if self.mask.get(column) == "redact":
+                raise Mistake(
+                    f"{column!r} is part of the key, which finds the row on the target, "
+                    "so it cannot be redacted. Use hash.",
+                    *("mask", column),
+                )
+        if self.versions_view and self.mode != "history":
+            raise Mistake("This is a view over a history. Add mode: history.", "versions_view")
+        return self
+
+    @model_validator(mode="after")
+    def _options_suit_the_capture(self) -> Self:
+        if self.capture == "compare" and self.mode == "history":
+            raise Mistake(
+                "A history needs every change, which only triggers see. Use capture: trigger.",
+                "capture",
+            )
+        if self.capture == "compare" and self.owns:
+            raise Mistake("Two-way replication needs triggers. Use capture: trigger.", "capture")
+        if self.changed_at and self.capture != "compare":
+            raise Mistake(
+                "Triggers need no such column. Remove it, or add capture: compare.", "changed_at"
+            )
+        if self.compare_every and self.capture != "compare":
+            raise Mistake("Remove this, or add capture: compare.", "compare_every")
+        return self
+
 
 _NOT_FOR_ARCHIVES = {
     "where": "Put the condition in move_where.",
     "owns": "Put the condition in move_where.",
     "exclude": "The excluded values would be deleted without a copy. Write exclude: [].",
+    "columns": "The other columns would be deleted without a copy. Write columns: [].",
+    "mask": "The masked values would be deleted without a copy. Write mask: {}.",
     "mode": "An archive captures no changes. Remove it.",
+    "capture": "An archive captures no changes. Remove it.",
+    "synced_at": "An archive never changes a row. Remove it.",
     "deletes": "An archive captures no changes. Remove it.",
     "on_gap": "An archive captures no changes. Remove it.",
     "on_nul": "The stripped characters would be deleted without a copy. Remove it.",
@@ -158,7 +204,9 @@ class ArchiveTable(Table):
     @model_validator(mode="after")
     def _refuse_options_of_capture(self) -> Self:
         for option, remedy in _NOT_FOR_ARCHIVES.items():
-            if getattr(self, option) != Table.model_fields[option].default:
+            if getattr(self, option) != Table.model_fields[option].get_default(
+                call_default_factory=True
+            ):
                 raise Mistake(f"{option} does not apply to an archive. {remedy}", option)
         return self
 

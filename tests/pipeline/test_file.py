@@ -125,7 +125,7 @@ MISTAKES = [
     ("tables:\n- {name: b, schema_name: c}", "5: tables[0].schema_name: Unknown key. Did you mean"),
     ("tables:\n- {name: b, owns: {colum: c}}", "5: tables[0].owns.colum: Unknown key. Did you"),
     ("tables:\n- orders:\n    key: id", "write `- name: orders`"),
-    ("tables:\n- {name: t, colour: {a: b}}", "tables[0].colour: Unknown key. Choose"),
+    ("tables:\n- {name: t, flavour: {a: b}}", "tables[0].flavour: Unknown key. Choose"),
     ("tables:\n- {name: t, renam: {a: b}}", "Unknown key. Did you mean 'rename'"),
     ("tables:\n- {name:orders}", "Put a space after the colon"),
     ("tables:\n- key: id", "5: tables[0].name: This key is required"),
