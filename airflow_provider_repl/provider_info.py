@@ -15,7 +15,7 @@ def get_provider_info() -> dict[str, Any]:
             "operators", "archive", "backfill", "capture", "cutover", "drain", "resync", "verify"
         ),
         "sensors": _modules("sensors", "backlog"),
-        "triggers": _modules("triggers", "backlog"),
+        "triggers": _modules("triggers", "backlog", "changes"),
     }
 
 

@@ -60,6 +60,13 @@ def parser() -> ArgumentParser:
     init = on_connections("init", "init:init", "print a pipeline file for a whole schema")
     init.add_argument("--name", help="the pipeline's name; by default, after the two Connections")
     init.add_argument(
+        "--match",
+        nargs="?",
+        const="*",
+        metavar="PATTERN",
+        help="print a pattern in place of a list of tables, so that new ones are taken up",
+    )
+    init.add_argument(
         "--reverse",
         action=_InPlaceOfConnections,
         metavar="FILE",

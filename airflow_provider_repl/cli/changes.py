@@ -9,11 +9,17 @@ from itertools import filterfalse
 from threading import Event
 
 from airflow_provider_repl.cli.exits import Exit, Interrupted
-from airflow_provider_repl.cli.job import Job, job_for, job_on_tables, tables_and_archives
+from airflow_provider_repl.cli.job import (
+    Job,
+    job_for,
+    job_on_entries,
+    job_on_tables,
+)
 from airflow_provider_repl.cli.progress import progress
 from airflow_provider_repl.cli.terminal import counted
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.pipeline import Table, load_pipeline
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication import archive as archiving
 from airflow_provider_repl.replication import install as installing
 from airflow_provider_repl.replication import resync as resyncing
@@ -22,6 +28,7 @@ from airflow_provider_repl.replication.drain import drain_idle
 from airflow_provider_repl.replication.drain.feed import Delivery
 from airflow_provider_repl.replication.follow import follow
 from airflow_provider_repl.replication.install import pause as pausing
+from airflow_provider_repl.replication.install.matched import Newcomers
 from airflow_provider_repl.replication.install.preflight import Preflight
 from airflow_provider_repl.replication.install.removal import refuse_splitting, uninstall_tables
 from airflow_provider_repl.replication.resync.plan import CopyProgress, plan_resync
@@ -81,18 +88,21 @@ def resync(arguments: Namespace) -> Exit:
 def drain(arguments: Namespace) -> Exit:
     with job_on_tables(arguments) as (job, tables):
         link = job.link
-        if arguments.follow and tables:
+        if arguments.follow and (tables or link.pipeline.matches):
             _follow(job, tables)
             return Exit.DONE
         if link.pipeline.backlog.cap_rows:
             enforce_cap(link, count(link, tables))
+        newcomers = Newcomers(link, tables)
         idle = {delivery.table for delivery in drain_idle(link, tables)}
-        drained = set(idle)
+        drained = {*idle, *newcomers.tables}
         for unit in link.pipeline.units(tables).values():
             if not drained.issuperset(unit):  # foreign keys may have tied it to an earlier one
                 deliveries = _deliver(job, partial(resyncing.catch_up, link, unit))
                 drained.update(delivery.table for delivery in deliveries)
                 idle.update(delivery.table for delivery in filter(_is_idle, deliveries))
+        for table in newcomers.tables:  # last, as a load can take long
+            _deliver(job, partial(newcomers.load, table))
         if idle:
             job.terminal.say(f"{counted(len(idle), 'table')} had nothing waiting.")
     return job.exit
@@ -125,7 +135,7 @@ def archive(arguments: Namespace) -> Exit:
 
 def pause(arguments: Namespace) -> Exit:
     with job_on_tables(arguments) as (job, tables):
-        for group in job.link.pipeline.by_group(tables):
+        for group in job.link.pipeline.by_group(job.with_triggers(tables)):
             with job.apart():
                 pausing.pause_together(job.link, group)  # which says so, as a warning
     return job.exit
@@ -133,7 +143,7 @@ def pause(arguments: Namespace) -> Exit:
 
 def resume(arguments: Namespace) -> Exit:
     with job_on_tables(arguments) as (job, tables):
-        for group in job.link.pipeline.by_group(tables):
+        for group in job.link.pipeline.by_group(job.with_triggers(tables)):
             with job.apart():
                 resumed = pausing.resume_together(job.link, group)
                 for table in group:
@@ -150,9 +160,7 @@ def _outlook(table: Table, resumed: Sequence[Table]) -> str:
 
 
 def uninstall(arguments: Namespace) -> Exit:
-    pipeline = load_pipeline(arguments.file)
-    tables, archives = tables_and_archives(pipeline, arguments.tables)
-    with job_for(pipeline, arguments) as job:
+    with job_on_entries(arguments) as (job, tables, archives):
         link, force = job.link, arguments.force
         if arguments.sql:
             job.terminal.write(installing.uninstall_script(link, tables, force=force))
@@ -162,7 +170,15 @@ def uninstall(arguments: Namespace) -> Exit:
         removed = uninstall_tables(link, tables, force=force)
         for table in tables:
             outcome = "removed" if table in removed else "was not installed"
+            if table.capture == "compare" and table not in removed:
+                outcome = "by comparing has ended"
             job.terminal.say(f"{table.label}: capture {outcome}")
+        if any(isinstance(table, MatchedTable) for table in tables):
+            job.terminal.tell(
+                "A drain takes a table that matches for a new one. Pause the replicate DAG, or "
+                "list the table under `except`.",
+                "warning",
+            )
         for table in archives:
             with job.apart():
                 archiving.retire(link, table)

@@ -23,6 +23,7 @@ def cutover(arguments: Namespace) -> Exit:
     with job_for(pipeline, arguments) as job, ExitStack() as stack:
         from airflow_provider_repl.hooks import open_link
 
+        job.link.find_matches()
         back = stack.enter_context(open_link(way_back)) if way_back else None
         if arguments.prepare:
             _prepare(job, back)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import yaml
+from pydantic import ValidationError
 
 from airflow_provider_repl.cli.exits import Exit
 from airflow_provider_repl.cli.job import job_for, pipeline_between
@@ -15,12 +16,16 @@ from airflow_provider_repl.cli.terminal import counted
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.pipeline import load_pipeline
 from airflow_provider_repl.pipeline.file import MAX_BYTES
+from airflow_provider_repl.pipeline.json_schema import SHIPPED
+from airflow_provider_repl.pipeline.match import Match
 from airflow_provider_repl.replication.check import Finding
 from airflow_provider_repl.replication.check.proposal import Groups, Proposal, propose
 from airflow_provider_repl.replication.cutover.reversal import reverse
 
 _OPTIONS = """\
-schedule: 1m  # or cron, such as "*/5 * * * 1-5", or "@continuous"
+# To keep the logs out of the application's schema, add `log_schema: repl` to source before the
+# first install. On Oracle, a DBA must create that user.
+schedule: 1m  # or cron, such as "*/5 * * * 1-5"; "@changes"; or "@continuous"
 # timezone: UTC
 # verify_schedule: "@weekly"
 # backlog: {alert_age: 1h, cap_rows: 50_000_000}
@@ -37,20 +42,30 @@ _WAY_BACK = """\
 def init(arguments: Namespace) -> Exit:
     if arguments.reverse:
         return _way_back(arguments)
+    match = _match(arguments.match)
     derived = re.sub(r"\W", "_", f"{arguments.schema or arguments.source}_to_{arguments.target}")
     with job_for(pipeline_between(arguments, arguments.name or derived[:64]), arguments) as job:
-        proposal = propose(job.link)
+        proposal = propose(job.link, match)
     terminal, decisions = job.terminal, proposal.decisions
-    text = _file(proposal, decisions)
+    text = _file(proposal, decisions, match)
     if len(text.encode()) > MAX_BYTES:
-        text = _file(proposal, [])
+        text = _file(proposal, [], match)
         terminal.tell("The notes would not fit. `airflow-repl check` lists them.", "warning")
     if len(text.encode()) > MAX_BYTES:
         terminal.tell("This is too much for one pipeline. Split the file.", "warning")
     terminal.write(text)
     notes = f", with {counted(len(decisions), 'note')} to read" if decisions else ""
-    terminal.tell(f"Listed {counted(len(proposal.pipeline.tables), 'table')}{notes}.")
+    tables = counted(len(proposal.pipeline.tables), "table")
+    terminal.tell(f"{'Matched' if match else 'Listed'} {tables}{notes}.")
     return Exit.DONE
+
+
+def _match(pattern: str | None) -> Match | None:
+    try:
+        return None if pattern is None else Match(match=pattern)
+    except ValidationError as error:
+        mistake = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise PipelineError(f"--match: {mistake}") from None
 
 
 def _way_back(arguments: Namespace) -> Exit:
@@ -58,6 +73,7 @@ def _way_back(arguments: Namespace) -> Exit:
         raise PipelineError("--reverse takes the Connections and schemas from its file.")
     file = Path(arguments.reverse)
     with job_for(load_pipeline(file), arguments) as job:
+        job.link.find_matches()
         back = reverse(job.link, file.name)
     settings = back.model_dump(mode="json", exclude_defaults=True)
     ends = Namespace(
@@ -83,15 +99,16 @@ def _literal(value: object) -> object:
     return value.replace("${", "$${") if isinstance(value, str) else value
 
 
-def _file(proposal: Proposal, decisions: Sequence[Finding]) -> str:
-    return "".join(f"{line}\n" for line in _lines(proposal, decisions))
+def _file(proposal: Proposal, decisions: Sequence[Finding], match: Match | None) -> str:
+    return "".join(f"{line}\n" for line in _lines(proposal, decisions, match))
 
 
-def _lines(proposal: Proposal, decisions: Sequence[Finding]) -> Iterator[str]:
+def _lines(proposal: Proposal, decisions: Sequence[Finding], match: Match | None) -> Iterator[str]:
     pipeline = proposal.pipeline
+    yield f"# yaml-language-server: $schema={SHIPPED.as_uri()}"
     yield "# Edit this file, and run `airflow-repl check FILE`."
     yield "# Then trigger its setup DAG, or run `airflow-repl install FILE`."
-    own: dict[str | None, list[Finding]] = {table.label: [] for table in pipeline.tables}
+    own: dict[str | None, list[Finding]] = {t.label: [] for t in pipeline.tables if not match}
     shared: list[Finding] = []
     for finding in decisions:
         own.get(finding.table, shared).append(finding)
@@ -102,6 +119,9 @@ def _lines(proposal: Proposal, decisions: Sequence[Finding]) -> Iterator[str]:
         yield f"{key}: {{conn_id: {_scalar(side.conn_id)}, schema: {schema}}}"
     yield _OPTIONS
     yield "tables:"
+    if match:
+        yield f"  - {{match: {_scalar(match.match)}, except: []}}"
+        return
     for table in pipeline.tables:
         yield from _notes(own[table.label], "  ")
         name = _scalar(table.name)

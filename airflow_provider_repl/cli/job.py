@@ -13,6 +13,7 @@ from airflow_provider_repl.cli.exits import Exit, interrupting
 from airflow_provider_repl.cli.terminal import Terminal
 from airflow_provider_repl.errors import Busy, LockTimeout, PermanentError, PipelineError
 from airflow_provider_repl.pipeline import ArchiveTable, Pipeline, Table, load_pipeline
+from airflow_provider_repl.pipeline.model import could_match
 from airflow_provider_repl.replication.link import Link
 
 _OPTIONS = {
@@ -42,6 +43,13 @@ class Job:
                 yield table
             else:
                 self.terminal.tell(f"{table.label}: skipped, as a history mirrors no rows")
+
+    def with_triggers(self, tables: Sequence[Table]) -> Iterator[Table]:
+        for table in tables:
+            if table.capture == "trigger":
+                yield table
+            else:
+                self.terminal.tell(f"{table.label}: skipped, as it has no triggers")
 
     def passing(
         self, tables: Sequence[Table], check: Callable[[Sequence[Table]], None]
@@ -83,11 +91,25 @@ def job_for(pipeline: Pipeline, arguments: Namespace, *, quiet: bool = False) ->
 def job_on_tables(arguments: Namespace) -> Iterator[tuple[Job, tuple[Table, ...]]]:
     """Read FILE and --table before anything slow, so that a mistake is told at once."""
     pipeline = load_pipeline(arguments.file)
-    tables = pipeline.select(arguments.tables)
+    pipeline.select(name for name in arguments.tables if not could_match(pipeline, name))
     with job_for(pipeline, arguments) as job:
-        if not tables:
+        job.link.find_matches()
+        tables = job.link.pipeline.select(arguments.tables)
+        if not tables and pipeline.matches:
+            job.terminal.tell("No table matches yet.")
+        elif not tables:
             job.terminal.tell("This pipeline only has archives: see `airflow-repl archive`.")
         yield job, tables
+
+
+@contextmanager
+def job_on_entries(arguments: Namespace) -> Iterator[tuple[Job, list[Table], list[ArchiveTable]]]:
+    """Likewise, with --table applied to both sections of the file."""
+    pipeline = load_pipeline(arguments.file)
+    tables_and_archives(pipeline, [n for n in arguments.tables if not could_match(pipeline, n)])
+    with job_for(pipeline, arguments) as job:
+        job.link.find_matches()
+        yield job, *tables_and_archives(job.link.pipeline, arguments.tables)
 
 
 def tables_and_archives(

@@ -4,18 +4,15 @@ from argparse import Namespace
 from collections import Counter
 
 from airflow_provider_repl.cli.exits import Exit
-from airflow_provider_repl.cli.job import job_for, tables_and_archives
+from airflow_provider_repl.cli.job import job_on_entries
 from airflow_provider_repl.cli.terminal import counted, graded
-from airflow_provider_repl.pipeline import load_pipeline
 from airflow_provider_repl.replication.check import Severity, conclusion
 from airflow_provider_repl.replication.check import check as find
 
 
 def check(arguments: Namespace) -> Exit:
-    pipeline = load_pipeline(arguments.file)
-    replicas, archives = tables_and_archives(pipeline, arguments.tables)
-    tables = [*replicas, *archives]
-    with job_for(pipeline, arguments) as job:
+    with job_on_entries(arguments) as (job, replicas, archives):
+        tables = [*replicas, *archives]
         findings = find(job.link, tables, scan=arguments.scan)
     for finding in findings:
         job.terminal.say(graded(finding.severity, finding.subject))

@@ -16,6 +16,8 @@ from airflow_provider_repl.errors import spell_key
 from airflow_provider_repl.model.records import Run
 from airflow_provider_repl.model.state import now
 from airflow_provider_repl.pipeline import load_pipeline
+from airflow_provider_repl.pipeline.match import MatchedTable
+from airflow_provider_repl.pipeline.model import could_match
 from airflow_provider_repl.replication.archive.status import ArchiveStatus, archive_status
 from airflow_provider_repl.replication.status import Status
 from airflow_provider_repl.replication.status import status as read_status
@@ -32,16 +34,19 @@ Line = tuple[str | None, str]
 
 def status(arguments: Namespace) -> Exit:
     pipeline = load_pipeline(arguments.file)
-    tables, archived = tables_and_archives(pipeline, arguments.tables)
+    tables_and_archives(pipeline, [n for n in arguments.tables if not could_match(pipeline, n)])
     with job_for(pipeline, arguments) as job:
-        found = read_status(job.link, tables)
+        if arguments.tables:
+            job.link.find_matches()
+        tables, archived = tables_and_archives(job.link.pipeline, arguments.tables)
+        found = read_status(job.link, tables if arguments.tables else None)
         archives = [] if found.errors else archive_status(job.link, archived)
     terminal = job.terminal
     attention = found.needs_attention or any(each.failing for each in archives)
     if arguments.json:
         terminal.write(as_json(pipeline.name, found, archives, attention))
         return Exit.failed_if(attention)
-    if tables:
+    if found.tables:
         terminal.show(_overview(found))
     remarks = [*_remarks(found), *(line for each in archives for line in _archive_remarks(each))]
     for severity, line in dict.fromkeys(remarks):
@@ -95,11 +100,17 @@ def _remarks(found: Status) -> Iterator[Line]:
         yield "error", error
     for each in sorted(found.tables, key=_urgency):
         yield from _table_remarks(each, found)
-    if absent := [each.table for each in found.tables if each.health is Health.NOT_INSTALLED]:
-        yield "note", str(not_installed(*absent))
+    absent = [each for each in found.tables if each.health is Health.NOT_INSTALLED]
+    if listed := [each.table for each in absent if not isinstance(each.table, MatchedTable)]:
+        yield "note", str(not_installed(*listed))
+    yield from (("note", str(e.problem)) for e in absent if isinstance(e.table, MatchedTable))
+    yield from (("note", note) for note in found.notes)
     for table in found.leftovers:
         remedy = "Run `airflow-repl install --prune`, or its log grows for ever."
-        yield "warning", f"{table} is still captured, though the file no longer lists it. {remedy}"
+        yield (
+            "warning",
+            f"{table} is still captured, though the file no longer asks for it. {remedy}",
+        )
 
 
 def _table_remarks(each: TableHealth, found: Status) -> Iterator[Line]:

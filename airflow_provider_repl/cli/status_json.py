@@ -20,6 +20,8 @@ def as_json(name: str, found: Status, archives: Sequence[ArchiveStatus], attenti
         "errors": found.errors,
         "cutover": found.cutover,
         "leftovers": [str(table) for table in found.leftovers],
+        "dropped": [str(table) for table in found.dropped],
+        "uncovered": [str(table) for table in found.uncovered],
         "tables": [_table_document(each) for each in found.tables],
         "archives": [
             {
@@ -35,6 +37,7 @@ def as_json(name: str, found: Status, archives: Sequence[ArchiveStatus], attenti
 
 
 def _table_document(each: TableHealth) -> dict[str, Any]:
+    last_pass = each.state.last_pass if each.state and each.table.capture == "compare" else None
     return {
         "table": each.table.label,
         "state": Health.OK if each.health in _DELIVERING else each.health,
@@ -47,6 +50,7 @@ def _table_document(each: TableHealth) -> dict[str, Any]:
         "waiting_is_exact": each.exact,
         "oldest_seconds": None if each.age is None else each.age.total_seconds(),
         "chunks": each.chunks and {"done": each.chunks[0], "total": each.chunks[1]},
+        "last_compared": last_pass and last_pass.whole_at.isoformat(),
         "last_drain": _run_document(each.last.get("drain")),
         "last_resync": _run_document(each.last.get("resync")),
         "last_verify": _run_document(each.last.get("verify")),

@@ -6,7 +6,14 @@ from functools import partial
 from os import PathLike
 from typing import Any
 
-from airflow.sdk import DAG, CronTriggerTimetable, DeltaTriggerTimetable
+from airflow.sdk import (
+    DAG,
+    Asset,
+    AssetWatcher,
+    CronTriggerTimetable,
+    DeltaTriggerTimetable,
+    TriggerRule,
+)
 from airflow.utils.dates import cron_presets
 
 from airflow_provider_repl.dag_factory import forms
@@ -14,24 +21,34 @@ from airflow_provider_repl.dag_factory.cutover import cutover_dag
 from airflow_provider_repl.dag_factory.discovery import SENSOR_ID, TAG
 from airflow_provider_repl.dag_factory.forms import filling
 from airflow_provider_repl.dag_factory.routing import ChooseTablesOperator, SetupCheckOperator
-from airflow_provider_repl.operators import ranges
+from airflow_provider_repl.operators import assets, matched, ranges
 from airflow_provider_repl.operators.alerts import AlertsOperator
 from airflow_provider_repl.operators.archive import ArchiveOperator
 from airflow_provider_repl.operators.backfill import BackfillOperator
 from airflow_provider_repl.operators.capture import InstallCaptureOperator, UninstallCaptureOperator
 from airflow_provider_repl.operators.chunks import spread
 from airflow_provider_repl.operators.drain import DrainOperator
-from airflow_provider_repl.operators.names import dag_id, task_id
+from airflow_provider_repl.operators.names import (
+    MATCHED,
+    MATCHED_DRAIN,
+    MATCHED_VERIFY,
+    dag_id,
+    task_id,
+)
 from airflow_provider_repl.operators.resync import ResyncOperator
 from airflow_provider_repl.operators.run_types import TRIGGERED
 from airflow_provider_repl.operators.verify import VerifyOperator
 from airflow_provider_repl.pipeline import Pipeline, Table, load_pipeline
+from airflow_provider_repl.pipeline.model import entries_of
+from airflow_provider_repl.pipeline.values import CONTINUOUS, ON_CHANGES
 from airflow_provider_repl.sensors.backlog import BacklogSensor
+from airflow_provider_repl.triggers.changes import ChangesTrigger
 
 __all__ = ["build_dags"]
 
-_CONTINUOUS = "@continuous"
 _MINUTE = timedelta(minutes=1)
+_MATCHED_RUNS = 8
+"""How many more runs may be active, for tables whose number is not known."""
 
 NewDag = Callable[..., DAG]
 
@@ -46,11 +63,13 @@ def build_dags(
     """
     pipeline = pipeline if isinstance(pipeline, Pipeline) else load_pipeline(pipeline)
     new_dag, dags = partial(_dag, pipeline, default_args or {}), []
-    if pipeline.tables:
+    entries = entries_of(pipeline)
+    if entries:
         dags += [build(new_dag, pipeline) for build in (_setup, _replicate, _resync)]
-    if mirrors := [table for table in pipeline.tables if table.mode == "mirror"]:
+    if any(entry.mode == "mirror" for entry in entries):
+        mirrors = [table for table in pipeline.tables if table.mode == "mirror"]
         dags += [build(new_dag, pipeline, mirrors) for build in (_backfill, _verify)]
-    if pipeline.tables and pipeline.cutover:
+    if entries and pipeline.cutover:
         dags.append(cutover_dag(new_dag, pipeline))
     if pipeline.archive:
         dags.append(_archive(new_dag, pipeline))
@@ -81,12 +100,19 @@ def _replicate(new_dag: NewDag, pipeline: Pipeline) -> DAG:
     stand in line, and their sensors take turns to wait.
     """
     units, backlog = pipeline.units(), pipeline.backlog
-    continuous = pipeline.schedule == _CONTINUOUS
+    continuous, as_json = (
+        pipeline.schedule == CONTINUOUS,
+        pipeline.model_dump_json(exclude_defaults=True),
+    )
+    schedule: Any = timedelta(seconds=1) if continuous else pipeline.schedule
+    if schedule == ON_CHANGES:
+        watcher = AssetWatcher(dag_id(pipeline, "watcher"), ChangesTrigger(pipeline=as_json))
+        schedule = [Asset(dag_id(pipeline, "has_work"), watchers=[watcher])]
     with new_dag(
         "replicate",
         "Delivers the changes that wait.",
-        schedule=timedelta(seconds=1) if continuous else pipeline.schedule,
-        max_active_runs=min(len(units) + 1, 8 if continuous else 16),
+        schedule=schedule,
+        max_active_runs=min(_runs(pipeline), 8 if continuous else 16),
         # Airflow's Backfill would make a run for every second.
         allowed_run_types=["scheduled", *TRIGGERED] if continuous else None,
     ) as dag:
@@ -97,7 +123,7 @@ def _replicate(new_dag: NewDag, pipeline: Pipeline) -> DAG:
             poke_interval=1,
             timeout=_MINUTE if continuous else 0,
             max_active_tis_per_dag=1,
-            doc_json=pipeline.model_dump_json(exclude_defaults=True),
+            doc_json=as_json,
         )
         for name, tables in units.items():
             sensor >> DrainOperator(
@@ -108,6 +134,16 @@ def _replicate(new_dag: NewDag, pipeline: Pipeline) -> DAG:
                 resync_dag_id=dag_id(pipeline, "resync"),
                 max_active_tis_per_dag=1,
             )
+        if pipeline.matches:
+            due = matched.DueMatchesOperator(task_id=MATCHED)
+            due.set_upstream(sensor)
+            matched.DrainMatchedOperator.partial(
+                task_id=MATCHED_DRAIN,
+                pipeline=pipeline,
+                resync_dag_id=dag_id(pipeline, "resync"),
+                outlets=[*assets.declared(pipeline, []), assets.alias(pipeline)],
+                map_index_template="{{ share_name }}",
+            ).expand(share=due.output)
         if backlog.alert_rows or backlog.alert_age or backlog.cap_rows:
             sensor >> AlertsOperator(task_id="alerts")
     return dag
@@ -115,8 +151,7 @@ def _replicate(new_dag: NewDag, pipeline: Pipeline) -> DAG:
 
 def _resync(new_dag: NewDag, pipeline: Pipeline) -> DAG:
     about = "Copies whole tables again, online."
-    # One run for each table or group, so that no gap waits for another table's copy.
-    runs = len(pipeline.units()) + 1
+    runs = _runs(pipeline)
     with new_dag("resync", about, params=forms.resync(pipeline), max_active_runs=runs) as dag:
         spread(
             ResyncOperator(
@@ -124,6 +159,11 @@ def _resync(new_dag: NewDag, pipeline: Pipeline) -> DAG:
             )
         )
     return dag
+
+
+def _runs(pipeline: Pipeline) -> int:
+    """One for each table or group, so that none waits for another."""
+    return len(pipeline.units()) + 1 + (_MATCHED_RUNS if pipeline.matches else 0)
 
 
 def _backfill(new_dag: NewDag, pipeline: Pipeline, mirrors: list[Table]) -> DAG:
@@ -157,9 +197,23 @@ def _verify(new_dag: NewDag, pipeline: Pipeline, mirrors: list[Table]) -> DAG:
             for table in mirrors
         ]
         choose.set_downstream([plan, *verifiers])
-        ranges.spread(plan, verifiers)
+        compare = ranges.spread(plan, verifiers)
+        if pipeline.matches:
+            found = matched.MatchedMirrorsOperator(
+                task_id=MATCHED,
+                pipeline=pipeline,
+                pre_execute=filling("tables"),
+                trigger_rule=TriggerRule.ALL_DONE,
+            )
+            found.set_upstream(compare)
+            matched.VerifyMatchedOperator.partial(
+                task_id=MATCHED_VERIFY,
+                pipeline=pipeline,
+                pre_execute=filling("repair", "strict"),
+                map_index_template="{{ share_name }}",
+            ).expand(share=found.output)
     # Last, or each table's task would get its own copy of the list of all tables.
-    dag.params.update(forms.verify(list(task_ids)))
+    dag.params.update(forms.verify(list(task_ids), pipeline))
     return dag
 
 
@@ -185,7 +239,7 @@ def _dag(
     default_args: Mapping[str, Any],
     purpose: str,
     description: str,
-    schedule: str | timedelta | None = None,
+    schedule: Any = None,
     **options: Any,
 ) -> DAG:
     settings = {name: value for name, value in pipeline.airflow if value not in (None, ())}
@@ -209,9 +263,11 @@ def _dag(
     )
 
 
-def _timetable(schedule: str | timedelta | None, timezone: str) -> Any:
-    if schedule == _CONTINUOUS:
-        schedule = _MINUTE  # a verify or an archive has no log to wait on
+def _timetable(schedule: str | timedelta | list[Asset] | None, timezone: str) -> Any:
+    if isinstance(schedule, list):
+        return schedule
+    if schedule in (CONTINUOUS, ON_CHANGES):  # a verify or an archive has no log to wait on
+        schedule = _MINUTE if schedule == CONTINUOUS else timedelta(hours=1)
     if isinstance(schedule, timedelta):
         return DeltaTriggerTimetable(schedule)
     # Airflow 3.2 refuses some of its own presets here, such as @quarterly.

@@ -1,6 +1,7 @@
 """The fields of each DAG's trigger form, and how their values reach a task."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from airflow.sdk import Context, Param
 
@@ -19,7 +20,7 @@ def setup(pipeline: Pipeline) -> Form:
             description="Install checks, adds triggers to the source and loads new tables. "
             "Uninstall removes the triggers and keeps the target's rows.",
         ),
-        "tables": _tables(_every(pipeline)),
+        "tables": _tables(_every(pipeline), pipeline),
         "scan": _switch(
             "Scan the data",
             "Before installing, search every row for values that the target would not take.",
@@ -41,7 +42,7 @@ def setup(pipeline: Pipeline) -> Form:
 
 def resync(pipeline: Pipeline) -> Form:
     return {
-        "tables": _tables(_every(pipeline)),
+        "tables": _tables(_every(pipeline), pipeline),
         "only_gaps": _switch(
             "Only tables with a gap", "Leave out those that a drain can bring up to date."
         ),
@@ -54,8 +55,7 @@ def backfill(mirrors: Sequence[str], pipeline: Pipeline) -> Form:
     return {
         "tables": Param(
             type="array",
-            items={"type": "string", "enum": list(mirrors)},
-            examples=list(mirrors),
+            **_choices(mirrors, pipeline),
             minItems=1,
             title="Tables",
             description="The tables to send a slice of.",
@@ -72,9 +72,9 @@ def backfill(mirrors: Sequence[str], pipeline: Pipeline) -> Form:
     }
 
 
-def verify(mirrors: Sequence[str]) -> Form:
+def verify(mirrors: Sequence[str], pipeline: Pipeline) -> Form:
     return {
-        "tables": _tables(mirrors),
+        "tables": _tables(mirrors, pipeline),
         "repair": _switch("Repair", "Send the rows that differ again, and remove surplus ones."),
         "strict": _switch(
             "Strict", "Also fail if any row was left out, such as one whose change still waits."
@@ -103,13 +103,18 @@ def _every(pipeline: Pipeline) -> list[str]:
     return [*pipeline.groups, *(table.label for table in pipeline.tables)]
 
 
-def _tables(names: Sequence[str]) -> Param:
+def _choices(names: Sequence[str], pipeline: Pipeline | None) -> dict[str, Any]:
+    if pipeline and pipeline.matches:  # whose tables are not known, so one is typed on each line
+        return {"items": {"type": "string"}}
     # `examples` makes it a list to pick from, and `enum` refuses anything else.
+    return {"items": {"type": "string", "enum": list(names)}, "examples": list(names)}
+
+
+def _tables(names: Sequence[str], pipeline: Pipeline | None = None) -> Param:
     return Param(
         None,
         type=["null", "array"],
-        items={"type": "string", "enum": list(names)},
-        examples=list(names),
+        **_choices(names, pipeline),
         title="Tables",
         description="Leave it empty for all.",
     )

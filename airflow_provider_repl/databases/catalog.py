@@ -94,6 +94,13 @@ class Catalog(ABC):
     @abstractmethod
     def describe(self, table: Name) -> Relation | None: ...
 
+    def views(self, schema: str) -> list[str]:
+        """List what can be read, though it is no table. Only a source needs it."""
+        return []
+
+    def describe_view(self, view: Name) -> Relation | None:
+        return None
+
     @abstractmethod
     def foreign_keys(self, tables: Sequence[Name]) -> list[ForeignKey]:
         """List the enforced foreign keys from and to these tables."""

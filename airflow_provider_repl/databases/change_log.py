@@ -31,8 +31,11 @@ class ChangeLog(ABC):
         :param for_rows: if False, only their logs will be read, so DDL need not be kept out
         """
 
-    def make_durable(self) -> None:  # noqa: B027
-        """See to it that a crash cannot undo any commit that the last snapshot saw."""
+    def make_durable(self, table: Name) -> None:  # noqa: B027
+        """See to it that a crash cannot undo any commit that the last snapshot saw.
+
+        :param table: any that is captured
+        """
 
     @abstractmethod
     def changes(self, extract: Extract, capture: Capture, resync: str | None) -> Iterator[RowBatch]:
@@ -76,6 +79,13 @@ class ChangeLog(ABC):
     @abstractmethod
     def next_order(self, capture: Capture) -> int:
         """Draw a number from the sequence that orders a history's log."""
+
+    @abstractmethod
+    def await_writers(self, capture: Capture) -> None:
+        """Wait until the transactions that have written to the log by now have ended.
+
+        :raises LockTimeout: if one goes on for long
+        """
 
     @abstractmethod
     def oldest_kept(self, capture: Capture) -> datetime | None:

@@ -68,6 +68,10 @@ class Reader(ABC):
         """Answer `has_rows` for many tables, each with its conditions."""
         return [self.has_rows(table, conditions) for table, conditions in tables]
 
+    def greatest(self, table: Name, column: Column, conditions: Sequence[Condition]) -> str | None:
+        """Return a column's greatest value in these rows. Only a source needs it."""
+        raise NotImplementedError
+
     @abstractmethod
     def try_reading(
         self, table: Name, columns: Sequence[Column], conditions: Sequence[Condition] = ()

@@ -9,6 +9,7 @@ from airflow_provider_repl.databases.archiver import Archiver
 from airflow_provider_repl.databases.change_log import ChangeLog
 from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.databases.installer import Installer
+from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.conditions import Bound
@@ -76,6 +77,10 @@ class Source(Database):
     @abstractmethod
     def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:
         """Return these of the pipeline's captures, or all, by id."""
+
+    @abstractmethod
+    def advise_on_reading(self, extract: Extract) -> list[Advice]:
+        """Report what would keep a plain read of a table from giving all its rows as they are."""
 
     def capture(self, capture_id: str) -> Capture | None:
         return self.captures([capture_id]).get(capture_id)

@@ -15,6 +15,7 @@ from airflow_provider_repl.model.conditions import Condition
 from airflow_provider_repl.model.mapping import TableMapping
 from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import State
+from airflow_provider_repl.model.versions import Versions
 from airflow_provider_repl.rows.spool import Spool
 
 
@@ -55,6 +56,14 @@ class Target(Database):
         self, mapping: TableMapping, values: Mapping[Column, str | None], rows: Sequence[Condition]
     ) -> None:
         """Give these rows of a table these values, where they have others."""
+
+    def can_compare(self, column: Column) -> bool:
+        """Whether a view here can tell any two values of a column apart, and equal ones not."""
+        return False
+
+    def provide_view(self, versions: Versions, *, is_ours: bool) -> None:
+        """:param is_ours: we have made it before, so it may be replaced"""
+        raise NotImplementedError
 
     def advise(self, table: Name) -> list[Advice]:
         """Report missing grants and the like, for a table that may not exist yet."""

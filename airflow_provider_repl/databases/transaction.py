@@ -55,12 +55,15 @@ class TargetTransaction(ABC):
         *,
         in_key_order: bool = False,
         copy: Stage | None = None,
+        replacing: Sequence[Condition] | None = None,
     ) -> None:
         """Announce a table's changes.
 
         :param in_key_order: they come sorted by key, where the key is exact
         :param copy: a resync's staging table, which these changes bring up to date, and which is
             applied with them
+        :param replacing: they take the place of the live rows that meet these conditions, so any
+            of those that they lack is gone
         """
 
     @abstractmethod

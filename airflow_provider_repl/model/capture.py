@@ -6,6 +6,8 @@ from typing import Any
 
 from airflow_provider_repl.model.catalog import Name
 
+COMPARED = "compared"
+"""The generation of what stands in for the capture of a table that has no triggers."""
 UNFINISHED = "unfinished"
 """A capture's definition while its triggers may be on and its install has not ended."""
 

@@ -39,6 +39,8 @@ class Column:
     """Changes when the column is dropped and added again, if the database can tell."""
     loggable: bool = True
     """A trigger can read it, which PostgreSQL's cannot if it is virtual."""
+    hashed: bool = False
+    """The pipeline masks it, so nothing may store or show its values."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Relation:
     """Statements on another table can change its rows, as they do a partition's."""
     has_heirs: bool = False
     """Statements on it also reach the rows of tables that inherit from it."""
+    is_view: bool = False
+    """Or anything else that can only be read."""
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name or, failing that, whatever its letter case."""

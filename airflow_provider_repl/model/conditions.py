@@ -28,6 +28,13 @@ class OneOf:
 
 
 @dataclass(frozen=True)
+class HasValue:
+    """The column has a value."""
+
+    column: Column
+
+
+@dataclass(frozen=True)
 class KeyRange:
     """`after < key <= upto` in the database's own order. Either end may be open."""
 
@@ -76,7 +83,7 @@ class Verbatim:
     sql: str
 
 
-Condition = Between | OneOf | KeyRange | Pages | Within | InBuckets | Verbatim
+Condition = Between | OneOf | HasValue | KeyRange | Pages | Within | InBuckets | Verbatim
 
 
 def owned(owns: Owns, column: Column) -> Condition:

@@ -34,6 +34,10 @@ class Extract:
     skip_users: tuple[str, ...] = ()
     former: tuple[Column, ...] = ()
     """Dropped or renamed since the last drain. A history's waiting images may hold them."""
+    closed: bool = False
+    """A column that the table gains is left out."""
+    redacted: tuple[Column, ...] = ()
+    """Left out too, though the target has a column for each."""
 
     @property
     def table(self) -> Name:
@@ -48,6 +52,15 @@ class Extract:
     def conditions(self) -> list[Condition]:
         """Which rows belong on the target."""
         return [*([Verbatim(self.where)] if self.where else []), *filter(None, [self.owned])]
+
+    @property
+    def has_hashed(self) -> bool:
+        return any(column.hashed for column in self.columns)
+
+    @property
+    def has_hashed_key(self) -> bool:
+        """If so, no key of the target tells which row of the source it stands for."""
+        return any(column.hashed for column in self.key)
 
     @property
     def loose(self) -> bool:

@@ -38,6 +38,7 @@ def map_onto(plan: TablePlan, relation: Relation) -> TableMapping:
         declared=extract.keying is Keying.DECLARED,
         origin=tuple(zip(map(found, plan.origin), table.origin.values(), strict=True)),
         deleted_at=found(plan.deleted_at) if plan.deleted_at else None,
+        synced_at=found(plan.synced_at) if plan.synced_at else None,
     )
     if table.owns and isinstance(condition := extract.owned, Between | OneOf):
         column = condition.column if isinstance(condition, Between) else condition.columns[0]
@@ -47,6 +48,12 @@ def map_onto(plan: TablePlan, relation: Relation) -> TableMapping:
 
 def _unsafe(wanted: PlannedColumn, column: Column, plan: TablePlan) -> str | None:
     source, target = wanted.source.type.toward(column.type), column.type
+    if wanted.source.hashed and not _holds_hashes(target):
+        return f"is {target.sql}, and cannot hold a hash. Make it text of 64 characters."
+    if plan.versions_view and wanted in plan.from_source and not column.nullable:
+        return (
+            "is NOT NULL, and the row that marks a snapshot for versions_view is empty. Allow NULL."
+        )
     if fault := _misreads_money(wanted, target) or _misreads_fields(source, target):
         return fault
     if target.same_as(source):
@@ -67,6 +74,10 @@ def _unsafe(wanted: PlannedColumn, column: Column, plan: TablePlan) -> str | Non
         f"is {target.sql} and {fault}, so it could merge two keys. "
         "Give it a type and collation that tell all the source's keys apart."
     )
+
+
+def _holds_hashes(type_: Type) -> bool:
+    return type_.kind is Kind.TEXT and not type_.labels and (type_.length or 64) >= 64
 
 
 def _misreads_money(wanted: PlannedColumn, target: Type) -> str | None:

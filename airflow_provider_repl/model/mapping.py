@@ -31,6 +31,7 @@ class TableMapping:
     origin: tuple[tuple[Column, str], ...] = ()
     owned: Condition | None = None
     deleted_at: Column | None = None
+    synced_at: Column | None = None
 
     @property
     def table(self) -> Name:
@@ -59,6 +60,11 @@ class TableMapping:
     @property
     def written(self) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if not column.generated)
+
+    @property
+    def filled(self) -> set[Column]:
+        """The columns to which a new row gives a value."""
+        return {*self.columns, *self.full_key, *filter(None, [self.synced_at])}
 
     @property
     def other_uniques(self) -> list[Index]:

@@ -14,16 +14,22 @@ from airflow_provider_repl.pipeline import Table
 DELETED_AT = Column("repl_deleted_at", Type(dialect="", sql="", kind=Kind.INSTANT, scale=6))
 
 
+SYNCED_AT = Column("repl_synced_at", DELETED_AT.type)
+
+
 def text_column(name: str, length: int) -> Column:
     """Describe a column of our own, which never holds an empty string."""
     return Column(name, Type(dialect="", sql="", kind=Kind.TEXT, length=length, empty_is_null=True))
 
 
+HASH = text_column("", 64).type
+"""Of a hashed column's values, once they have left the source."""
+
 AUDIT_COLUMNS = (
     # The key is "<installation>:<log id>:<time>", as a restored source hands out ids again.
     text_column("repl_change", 64),
     Column("repl_order", Type(dialect="", sql="", kind=Kind.INTEGER, precision=64)),  # log id
-    text_column("repl_operation", 16),  # insert, before, after, delete or snapshot
+    text_column("repl_operation", 16),  # insert, before, after, delete, snapshot or copied
     Column("repl_changed_at", DELETED_AT.type),
     text_column("repl_transaction", 64),
     text_column("repl_user", 128),

@@ -8,6 +8,7 @@ from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.modes import WriteMode
 from airflow_provider_repl.model.state import ColumnPrint
 from airflow_provider_repl.pipeline import Table
+from airflow_provider_repl.pipeline.mask_key import MaskKey
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class PlannedColumn:
 
     name: str
     source: Column
-    """The source's column, or one of our own."""
+    """The source's column, or one of our own. A hashed one has the type of its hashes."""
     key: bool = False
     chosen: str | None = None
     """The type that the pipeline gives it."""
@@ -37,6 +38,10 @@ class TablePlan:
     deleted_at: PlannedColumn | None
     before: Mapping[str, ColumnPrint] = field(default_factory=dict)
     """The source's columns at the last drain, where waiting changes may still hold those."""
+    synced_at: PlannedColumn | None = None
+    redacted: tuple[PlannedColumn, ...] = ()
+    mask_key: MaskKey | None = None
+    versions_view: str | None = None
 
     @property
     def from_source(self) -> tuple[PlannedColumn, ...]:
@@ -44,7 +49,11 @@ class TablePlan:
 
     @property
     def column_prints(self) -> dict[str, ColumnPrint]:
-        return {c.source.name: ColumnPrint.of(c.source, c.name, c.chosen) for c in self.from_source}
+        check = self.mask_key.check if self.mask_key else None
+        return {
+            c.source.name: ColumnPrint.of(c.source, c.name, c.chosen, check)
+            for c in self.from_source
+        }
 
     @property
     def origin_values(self) -> dict[str, str]:
@@ -52,7 +61,19 @@ class TablePlan:
 
     @property
     def columns(self) -> list[PlannedColumn]:
-        return [*self.line, *self.origin, *filter(None, [self.deleted_at])]
+        line = list(self.line)
+        if self.redacted:  # each goes where the source has it
+            places = {column.name: n for n, column in enumerate(self.extract.relation.columns)}
+            copied = sorted(
+                [*self.from_source, *self.redacted], key=lambda c: places[c.source.name]
+            )
+            line[: len(self.from_source)] = copied
+        return [*line, *self.origin, *filter(None, [self.deleted_at, self.synced_at])]
+
+    @property
+    def unfilled(self) -> list[PlannedColumn]:
+        """Those that can be added to a loaded table, as NULL is right for its rows."""
+        return [*self.redacted, *filter(None, [self.synced_at])]
 
     @property
     def primary_key(self) -> list[PlannedColumn]:

@@ -20,6 +20,7 @@ class Task(StrEnum):
     COPY = "copy"  # stages the source's rows
     RETIRE = "retire"  # stages the target's keys as gone, unless a row is staged for them
     COMPARE = "compare"  # does both, but only where the checksums differ
+    NOTHING = "nothing"  # stands in for the chunks of a resync that needs none
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from airflow_provider_repl.model.checksums import Buckets
 from airflow_provider_repl.model.conditions import Bound
 from airflow_provider_repl.model.cutover import Baseline, Cutover, CutoverStage
 from airflow_provider_repl.model.facts import Facts
-from airflow_provider_repl.model.types import Type
+from airflow_provider_repl.model.types import Kind, Type
 from airflow_provider_repl.pipeline import Owns
 from airflow_provider_repl.pipeline.table import why_not_apart
 
@@ -37,12 +37,22 @@ class ColumnPrint(BaseModel):
     """Its name on the target."""
     chosen: str | None
     """Its type on the target, if the pipeline chooses one."""
+    hashed_under: str | None = None
+    """The `check` of the key, if it is hashed."""
 
     @classmethod
-    def of(cls, column: Column, target: str, chosen: str | None) -> "ColumnPrint":
+    def of(
+        cls, column: Column, target: str, chosen: str | None, check: str | None = None
+    ) -> "ColumnPrint":
         # A dialect's subclass of Type carries more than is stored.
         type_ = Type(**{field.name: getattr(column.type, field.name) for field in fields(Type)})
-        return cls(type=type_, identity=column.identity, target=target, chosen=chosen)
+        return cls(
+            type=type_,
+            identity=column.identity,
+            target=target,
+            chosen=chosen,
+            hashed_under=check if column.hashed else None,
+        )
 
 
 class Fingerprint(BaseModel):
@@ -57,6 +67,7 @@ class Fingerprint(BaseModel):
     """A digest of each option that decides which rows the target has, unless it is the default."""
     history: bool
     origin: dict[str, str]
+    versions_view: str | None = None
 
 
 class Resync(BaseModel):
@@ -82,6 +93,23 @@ class Resync(BaseModel):
     """Those that differ, of a table that was compared whole."""
     storage: str | None = None
     """Where the source kept the table, if it was cut by pages."""
+
+
+class LastPass(BaseModel):
+    """How far the comparing of a table without triggers has come."""
+
+    at: datetime
+    whole_at: datetime
+    """When the last pass over every row began."""
+    column: str | None = None
+    """The `changed_at` that the values below are of."""
+    column_type: Kind | None = None
+    latest: str | None = None
+    """The greatest that the last pass saw."""
+    since: str | None = None
+    """A pass reads the rows above this. It lags, so as to overlap with transactions still open."""
+    settling: tuple[str | None, datetime] | None = None
+    """The next `since`, and when it was seen."""
 
 
 class Journal(BaseModel):
@@ -146,6 +174,9 @@ class State(BaseModel):
     journal: Journal | None = None
     baseline: Baseline | None = None
     cutover: Cutover | None = None
+    last_pass: LastPass | None = None
+    versions_view: str | None = None
+    """The view that we have made over the table."""
 
     @property
     def known(self) -> Fingerprint | None:

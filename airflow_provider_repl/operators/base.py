@@ -21,9 +21,10 @@ from airflow_provider_repl.errors import (
     TransientError,
 )
 from airflow_provider_repl.hooks import open_link
-from airflow_provider_repl.operators import metrics
+from airflow_provider_repl.operators import assets, metrics
 from airflow_provider_repl.operators.names import asset_uri
 from airflow_provider_repl.pipeline import Pipeline, Table, load_pipeline
+from airflow_provider_repl.pipeline.model import could_match
 from airflow_provider_repl.replication.drain.feed import Delivery
 from airflow_provider_repl.replication.link import Link
 
@@ -51,12 +52,17 @@ class PipelineTask(BaseOperator):
         self.pipeline = pipeline if isinstance(pipeline, Pipeline) else load_pipeline(pipeline)
         self.tables = tables
         self._working: tuple[Link, int] | None = None
+        self._has_looked = False
         self.chosen()  # a misspelt name fails the DAG's import, not its first run
 
     def chosen(self) -> Sequence[Table]:
         if self.tables and all(isinstance(table, Table) for table in self.tables):
             return [table for table in self.tables if isinstance(table, Table)]
-        return self.pipeline.select(self.names())
+        names, pipeline = self.names(), self.pipeline
+        if names and pipeline.matches and not self._has_looked:
+            names = [name for name in names if not _may_yet_match(pipeline, name)]
+            return pipeline.select(names) if names else ()
+        return pipeline.select(names)
 
     def with_groups(self, tables: Sequence[Table]) -> Sequence[Table]:
         units = _units_by_label(self.pipeline)
@@ -73,6 +79,8 @@ class PipelineTask(BaseOperator):
             with open_link(self.pipeline) as link:
                 self._working = (link, threading.get_ident())
                 try:
+                    link.find_matches()
+                    self.pipeline, self._has_looked = link.pipeline, True
                     yield link
                 except BaseException:
                     link.cancel()  # a timeout leaves its statement running
@@ -149,18 +157,22 @@ class ReplOperator(PipelineTask):
         return Asset(asset_uri(self.pipeline, table))
 
     def _announce(self, context: Context, duration: timedelta) -> None:
-        """Airflow emits an event for every outlet, so keep only those of tables that changed."""
-        ours = {asset_uri(self.pipeline, table) for table in self.pipeline.tables}
-        self.outlets = [each for each in self.outlets if getattr(each, "uri", None) not in ours]
-        for table, counts in self._delivered.items():
-            self.outlets.append(self.asset(table))
-            context["outlet_events"][self.asset(table)].extra = dict(counts)
+        self.outlets = assets.announce(self.pipeline, context, self.outlets, self._delivered)
+        for table in self._delivered:
             metrics.timing(self.pipeline, table, "duration", duration)
 
     def get_openlineage_facets_on_complete(self, task_instance: object) -> Any:
         from airflow_provider_repl.operators.lineage import lineage
 
         return lineage(self.pipeline, self.chosen())
+
+
+def _may_yet_match(pipeline: Pipeline, name: str) -> bool:
+    try:
+        pipeline.select([name])
+    except PipelineError:
+        return could_match(pipeline, name)
+    return False
 
 
 @lru_cache(maxsize=1)

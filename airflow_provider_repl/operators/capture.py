@@ -8,6 +8,7 @@ from airflow.sdk import Context
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.operators.base import PipelineTask, ReplOperator
 from airflow_provider_repl.operators.resync import CopyingOperator
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.archive import retire, settle_all
 from airflow_provider_repl.replication.check import Severity, check, conclusion
 from airflow_provider_repl.replication.install import install
@@ -30,12 +31,16 @@ class CheckOperator(PipelineTask):
     def execute(self, context: Context) -> None:
         say = {Severity.ERROR: self.log.error, Severity.WARNING: self.log.warning}
         with self.connected() as link:
-            findings = check(link, self.chosen(), scan=self.scan)
-            for finding in findings:
+            # A matched table that cannot be installed holds up no other, so it only fails then.
+            matched = [table for table in self.chosen() if isinstance(table, MatchedTable)]
+            listed = [table for table in self.chosen() if not isinstance(table, MatchedTable)]
+            findings = check(link, listed, scan=self.scan)
+            others = check(link, matched, scan=self.scan) if matched else []
+            for finding in dict.fromkeys([*findings, *others]):
                 say.get(finding.severity, self.log.info)("%s", finding)
             if errors := [str(each) for each in findings if each.severity is Severity.ERROR]:
                 raise PermanentError("\n".join(errors))
-        self.log.info("%s", conclusion(findings))
+        self.log.info("%s", conclusion([*findings, *others]))
 
 
 class InstallCaptureOperator(CopyingOperator):

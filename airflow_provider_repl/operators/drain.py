@@ -10,11 +10,13 @@ from airflow.sdk import Context
 from airflow.sdk.exceptions import AirflowSkipException, DagRunTriggerException
 
 from airflow_provider_repl.errors import CutOver, NeedsResync, PermanentError, Resyncing
+from airflow_provider_repl.operators import assets
 from airflow_provider_repl.operators.base import ReplOperator
 from airflow_provider_repl.operators.progress import Progress
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain import drain, drain_idle
 from airflow_provider_repl.replication.follow import follow
+from airflow_provider_repl.replication.install.matched import Newcomers
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import catch_up
 from airflow_provider_repl.replication.resync.plan import loads_to_resume
@@ -24,7 +26,8 @@ from airflow_provider_repl.replication.table import runs
 class DrainOperator(ReplOperator):
     """Delivers what waits for these tables and the rest of their groups.
 
-    Emits an Asset event for each table that it changed.
+    Emits an Asset event for each table that it changed, for their groups and for the pipeline.
+    It installs and loads a table that a pattern has newly found.
 
     :param follow: go on delivering changes as they come, for this long
     :param resync_dag_id: the pipeline's resync DAG, to be started on a gap. Without it, this task
@@ -43,7 +46,10 @@ class DrainOperator(ReplOperator):
         super().__init__(**kwargs)
         self.follow = follow
         self.resync_dag_id = resync_dag_id
-        self.outlets = [*self.outlets, *map(self.asset, self.chosen())]
+        ours: list[Any] = assets.declared(self.pipeline, self.chosen())
+        if self.pipeline.matches and not (self.tables and self.chosen()):
+            ours.append(assets.alias(self.pipeline))
+        self.outlets = [*self.outlets, *(each for each in ours if each not in self.outlets)]
         self._stop: Event | None = None
 
     def chosen(self) -> Sequence[Table]:
@@ -58,11 +64,15 @@ class DrainOperator(ReplOperator):
         self._gaps: list[str] = []
         self._copying: list[str] = []
         units = self.pipeline.units(self.chosen())
-        idle = drain_idle(link, self.chosen())
+        newcomers, idle = Newcomers(link, self.chosen()), drain_idle(link, self.chosen())
         self.delivered(idle)
-        for unit in self.pipeline.units({*self.chosen()} - {each.table for each in idle}).values():
+        others = {*self.chosen()} - {*newcomers.tables, *(each.table for each in idle)}
+        for unit in self.pipeline.units(others).values():
             with self.apart():
                 self._drain(link, unit)
+        for table in newcomers.tables:
+            with self.apart():
+                self.delivered(newcomers.load(table, Progress()))
         if self.follow and not (self._gaps or self._copying or self._failures):
             with suppress(CutOver):
                 self._follow(link, self.follow)

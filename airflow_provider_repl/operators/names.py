@@ -23,4 +23,14 @@ def slug(name: str) -> str:
 
 
 def asset_uri(pipeline: Pipeline, table: Table) -> str:
-    return f"repl://{quote(pipeline.name)}/{quote(table.label, safe='')}"
+    return pipeline_uri(pipeline, table.label)
+
+
+MATCHED, MATCHED_DRAIN, MATCHED_VERIFY = "matched", "matched_drain", "matched_verify"
+"""The ids of the task that deals out a pattern's tables, and of those that it maps."""
+
+
+def pipeline_uri(pipeline: Pipeline, part: str | None = None) -> str:
+    """:param part: a group's name, or a table's label"""
+    whole = f"repl://{quote(pipeline.name)}"
+    return whole if part is None else f"{whole}/{quote(part, safe='')}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from airflow.sdk import Context, TriggerRule, conf
 
@@ -14,7 +15,7 @@ from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.verify.spreading import look_at_range, plan_ranges
 
 
-def spread(planner: "PlanRangesOperator", verifiers: Sequence[VerifyOperator]) -> None:
+def spread(planner: "PlanRangesOperator", verifiers: Sequence[VerifyOperator]) -> Any:
     """Have mapped tasks compare what `planner` cuts, before the `verifiers` give their verdicts."""
     compare = CompareRangesOperator.partial(
         task_id="compare",
@@ -25,6 +26,7 @@ def spread(planner: "PlanRangesOperator", verifiers: Sequence[VerifyOperator]) -
     for verifier in verifiers:
         verifier.spread, verifier.trigger_rule = True, TriggerRule.ALL_DONE
         verifier.set_upstream(compare)
+    return compare
 
 
 class _Helper(ReplOperator):

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.pipeline.document import Document, Location, Unreadable, read_document
-from airflow_provider_repl.pipeline.model import Pipeline
+from airflow_provider_repl.pipeline.model import Pipeline, is_match
 from airflow_provider_repl.pipeline.names import suggest
 from airflow_provider_repl.pipeline.settings import CutoverSettings
 from airflow_provider_repl.pipeline.values import Mistake
@@ -87,6 +87,7 @@ def _mistakes(errors: list[ErrorDetails], document: Document) -> list[tuple[int,
         if isinstance(cause, Mistake):
             at += cause.at
         message = str(cause) if cause else _describe(error, document)
+        at = _as_written(at, document)
         inherited = ("defaults", *at[2:])
         if at[2:] and at not in document.lines and inherited in document.lines:
             found.append((document.lines[inherited], at, f"{message} It comes from defaults."))
@@ -97,12 +98,21 @@ def _mistakes(errors: list[ErrorDetails], document: Document) -> list[tuple[int,
     return sorted(found, key=lambda mistake: mistake[0])
 
 
+def _as_written(at: Location, document: Document) -> Location:
+    """The model keeps patterns apart from tables, and numbers each kind by itself."""
+    entries = document.data.get("tables") if isinstance(document.data, dict) else None
+    if at[:1] not in (("tables",), ("matches",)) or not at[1:] or not isinstance(entries, list):
+        return at
+    places = [n for n, entry in enumerate(entries) if is_match(entry) == (at[0] == "matches")]
+    return ("tables", places[int(at[1])], *at[2:])
+
+
 def _describe(error: ErrorDetails, document: Document) -> str:
     kind, at, value = error["type"], error["loc"], error["input"]
     if value is None and at and str(at[-1]).endswith(")"):
         return "Inside {...} a comma ends the value. Put the whole value in quotes."
     if kind == "extra_forbidden":
-        named = (*at[:-1], "name") in document.lines
+        named = (*_as_written(at, document)[:-1], "name") in document.lines
         return _unknown_key(str(at[-1]), value, _keys(at[:-1]), named=named)
     if kind == "too_long" or (kind == "missing" and isinstance(at[-1], int)):
         return "Expected two values, [low, high]."
@@ -126,6 +136,10 @@ def _unknown_key(key: str, value: object, known: list[str], *, named: bool) -> s
     """:param named: the mapping has a `name`, so this key is not meant as one"""
     if ":" in key:
         return "Unknown key. Put a space after the colon."
+    if key == "name" and "match" in known:
+        return "An entry has either a name or a pattern. Remove one."
+    if key == "except" and named:
+        return "This goes with `match`, in place of `name`. To leave columns out, use exclude."
     if not named and {"name", "target_table"} <= set(known) and isinstance(value, dict):
         return f"Unknown key. To give a table options, write `- name: {key}` with them below it."
     return f"Unknown key. {suggest(key, known)}"
@@ -138,7 +152,7 @@ def _keys(at: Location) -> list[str]:
         if isinstance(key, str):
             model = _models_in(model.model_fields[key].annotation)[0]
     fields = sorted(model.model_fields.items(), key=lambda item: not item[1].is_required())
-    return [field.alias or name for name, field in fields]
+    return [field.alias or name for name, field in fields if name != "matches"]
 
 
 def _models_in(annotation: object) -> list[type[BaseModel]]:

@@ -6,9 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Generic, Self, TypeVar
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import (
+    Field,
+    SecretStr,
+    SerializerFunctionWrapHandler,
+    field_serializer,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from airflow_provider_repl.errors import PipelineError
+from airflow_provider_repl.pipeline.mask_key import read_mask_key
+from airflow_provider_repl.pipeline.match import Match, MatchedTable
 from airflow_provider_repl.pipeline.names import suggest
 from airflow_provider_repl.pipeline.settings import (
     AirflowSettings,
@@ -26,6 +36,7 @@ from airflow_provider_repl.pipeline.table import (
     why_not_apart,
 )
 from airflow_provider_repl.pipeline.values import (
+    ON_CHANGES,
     Count,
     Many,
     Mistake,
@@ -66,11 +77,12 @@ class Pipeline(Model):
     airflow: AirflowSettings = AirflowSettings()
     defaults: TableOptions = Field(default=TableOptions(), exclude=True, repr=False)
     tables: Many[Table] = ()
+    matches: tuple[Match, ...] = ()
+    """The patterns among the file's `tables`."""
     groups: dict[Text, Many[Text]] = Field(default_factory=dict)
     archive: Many[ArchiveTable] = ()
     cutover: CutoverSettings | None = None
     mask_key: SecretStr | None = None
-    """As JSON it is asterisks, so what Airflow stores of a pipeline cannot hash."""
 
     def select(self, names: Iterable[str] = ()) -> tuple[Table, ...]:
         """The tables with these names, or in these groups, in the file's order. No name is all.
@@ -114,6 +126,17 @@ class Pipeline(Model):
             for group, names in self.groups.items()
         }
 
+    @field_serializer("mask_key", when_used="json-unless-none")
+    def _withhold(self, mask_key: SecretStr) -> str:
+        return read_mask_key(mask_key).withheld
+
+    @field_validator("verify_schedule")
+    @classmethod
+    def _waits_for_no_change(cls, schedule: object) -> object:
+        if schedule == ON_CHANGES:
+            raise Mistake('A verify has no changes to wait for. Choose a time, such as "@weekly".')
+        return schedule
+
     @field_validator("name")
     @classmethod
     def _fits_a_dag_id(cls, name: str) -> str:
@@ -121,10 +144,34 @@ class Pipeline(Model):
             raise Mistake("This begins each DAG id. Use up to 64 letters, digits, '_' and '-'.")
         return name
 
+    @model_serializer(mode="wrap")
+    def _as_written(self, dump: SerializerFunctionWrapHandler) -> Any:
+        data = dump(self)
+        if matches := data.pop("matches", None):
+            pairs = zip(data.get("tables", ()), self.tables, strict=False)
+            data["tables"] = [
+                *(each for each, t in pairs if not isinstance(t, MatchedTable)),
+                *matches,
+            ]
+        return data
+
     @model_validator(mode="before")
     @classmethod
-    def _merge_defaults(cls, data: Any) -> Any:
-        if not isinstance(data, Mapping) or "defaults" not in data:
+    def _sort_entries(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        if "matches" in data:
+            raise Mistake("Unknown key. Write `- match: PATTERN` under tables.", "matches")
+        data = cls._merge_defaults(data)
+        entries = data.get("tables")
+        if not isinstance(entries, list | tuple) or not any(map(is_match, entries)):
+            return data
+        listed = [entry for entry in entries if not is_match(entry)]
+        return {**data, "tables": listed, "matches": [*filter(is_match, entries)]}
+
+    @classmethod
+    def _merge_defaults(cls, data: Mapping[str, Any]) -> Mapping[str, Any]:
+        if "defaults" not in data:
             return data
         defaults = _Defaults(defaults=data["defaults"]).defaults.model_dump(exclude_unset=True)
         merged = {key: value for key, value in data.items() if key != "defaults"}
@@ -139,7 +186,7 @@ class Pipeline(Model):
 
     @model_validator(mode="after")
     def _each_table_once(self) -> Self:
-        if not self.tables and not self.archive:
+        if not (self.tables or self.matches or self.archive):
             raise Mistake("There is nothing to do. List tables here, or under archive.", "tables")
         for section, tables in (("tables", self.tables), ("archive", self.archive)):
             seen: set[object] = set()
@@ -155,7 +202,7 @@ class Pipeline(Model):
     @model_validator(mode="after")
     def _hashes_have_a_key(self) -> Self:
         key = self.mask_key.get_secret_value() if self.mask_key else ""
-        if not key.strip() and any("hash" in table.mask.values() for table in self.tables):
+        if not key.strip() and any("hash" in each.mask.values() for each in entries_of(self)):
             raise Mistake(
                 "Hashing a column needs a secret. Add mask_key: ${MASK_KEY} and set that variable.",
                 "mask_key",
@@ -202,6 +249,29 @@ class Pipeline(Model):
                         )
                 writers[target].append(table)
         return self
+
+
+def is_match(entry: object) -> bool:
+    return isinstance(entry, Mapping) and "match" in entry
+
+
+def entries_of(pipeline: Pipeline) -> list[TableOptions]:
+    """Return what the file has under `tables`."""
+    return [*pipeline.tables, *pipeline.matches]
+
+
+def has_triggers(pipeline: Pipeline) -> bool:
+    return any(entry.capture == "trigger" for entry in entries_of(pipeline))
+
+
+def could_match(pipeline: Pipeline, label: str) -> bool:
+    """Whether a label may turn out to be that of a table which a pattern finds."""
+    return any(
+        match.takes(name)
+        for match in pipeline.matches
+        for name in (label, label.partition(".")[2])
+        if name
+    )
 
 
 class _Index:

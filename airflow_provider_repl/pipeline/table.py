@@ -106,74 +106,88 @@ class Table(TableOptions):
         return split_name(entry) if isinstance(entry, str) else entry
 
     @model_validator(mode="after")
-    def _refuse_what_has_no_meaning(self) -> Self:
-        # Names that differ only by letter case may be two columns: the catalog settles those.
-        owned = [self.owns.column] if self.owns else []
-        for column in (*self.key, *owned):
-            if column in self.exclude:
-                raise Mistake(
-                    f"{column!r} is part of the key, which finds the row on the target, "
-                    "so it cannot be excluded.",
-                    "exclude",
-                )
-        if (
-            self.owns
-            and self.key
-            and self.owns.column.casefold() not in map(str.casefold, self.key)
-        ):
-            raise Mistake(f"Choose a column of the key: {', '.join(self.key)}.", "owns", "column")
-        if self.mode == "history" and (self.owns or self.deletes != "apply"):
-            option = "owns" if self.owns else "deletes"
-            raise Mistake(
-                f"mode: history records every change, so {option} has no meaning. Remove one.",
-                option,
-            )
-        code = re.sub(r"'[^']*'|--.*", "", self.where or "") if self.mode == "history" else ""
-        for column in self.exclude:
-            if re.search(rf"(?i)(?<!\w){re.escape(column)}(?![\w(])", code):
-                raise Mistake(
-                    f"A history filters what it logs, and never logs the excluded {column!r}.",
-                    "where",
-                )
-        for column in _repeated(*self.key):
-            raise Mistake(f"{column!r} is listed twice. Remove one.", "key")
-        for column in _repeated(*self.rename.values(), *self.origin):
-            raise Mistake(f"Two target columns would be called {column!r}. Change one.", "rename")
+    def _has_meaning(self) -> Self:
+        refuse_what_has_no_meaning(self)
         return self
 
-    @model_validator(mode="after")
-    def _columns_and_masks_agree(self) -> Self:
-        if self.columns and self.exclude:
-            raise Mistake("Give either columns or exclude. Remove one.", "columns")
-        for column in _repeated(*self.columns):
-            raise Mistake(f"{column!r} is listed twice. Remove one.", "columns")
-        for column in (*self.key, *([self.owns.column] if self.owns else [])):
-            if self.mask.get(column) == "redact":
-                raise Mistake(
-                    f"{column!r} is part of the key, which finds the row on the target, "
-                    "so it cannot be redacted. Use hash.",
-                    *("mask", column),
-                )
-        if self.versions_view and self.mode != "history":
-            raise Mistake("This is a view over a history. Add mode: history.", "versions_view")
-        return self
 
-    @model_validator(mode="after")
-    def _options_suit_the_capture(self) -> Self:
-        if self.capture == "compare" and self.mode == "history":
+def refuse_what_has_no_meaning(table: TableOptions) -> None:
+    _key_and_mode_agree(table)
+    _columns_and_masks_agree(table)
+    _options_suit_the_capture(table)
+
+
+def _key_and_mode_agree(table: TableOptions) -> None:
+    # Names that differ only by letter case may be two columns: the catalog settles those.
+    owned = [table.owns.column] if table.owns else []
+    for column in (*table.key, *owned):
+        if column in table.exclude:
             raise Mistake(
-                "A history needs every change, which only triggers see. Use capture: trigger.",
-                "capture",
+                f"{column!r} is part of the key, which finds the row on the target, "
+                "so it cannot be excluded.",
+                "exclude",
             )
-        if self.capture == "compare" and self.owns:
-            raise Mistake("Two-way replication needs triggers. Use capture: trigger.", "capture")
-        if self.changed_at and self.capture != "compare":
+    if (
+        table.owns
+        and table.key
+        and table.owns.column.casefold() not in map(str.casefold, table.key)
+    ):
+        raise Mistake(f"Choose a column of the key: {', '.join(table.key)}.", "owns", "column")
+    if table.mode == "history" and (table.owns or table.deletes != "apply"):
+        option = "owns" if table.owns else "deletes"
+        raise Mistake(
+            f"mode: history records every change, so {option} has no meaning. Remove one.",
+            option,
+        )
+    code = re.sub(r"'[^']*'|--.*", "", table.where or "") if table.mode == "history" else ""
+    for column in (*table.exclude, *(c for c, how in table.mask.items() if how == "redact")):
+        if re.search(rf"(?i)(?<!\w){re.escape(column)}(?![\w(])", code):
             raise Mistake(
-                "Triggers need no such column. Remove it, or add capture: compare.", "changed_at"
+                f"A history filters what it logs, and never logs the excluded {column!r}.",
+                "where",
             )
-        if self.compare_every and self.capture != "compare":
-            raise Mistake("Remove this, or add capture: compare.", "compare_every")
-        return self
+    for column in _repeated(*table.key):
+        raise Mistake(f"{column!r} is listed twice. Remove one.", "key")
+    for column in _repeated(*table.rename.values(), *table.origin):
+        raise Mistake(f"Two target columns would be called {column!r}. Change one.", "rename")
+
+
+def _columns_and_masks_agree(table: TableOptions) -> None:
+    if table.columns and table.exclude:
+        raise Mistake("Give either columns or exclude. Remove one.", "columns")
+    for column in _repeated(*table.columns):
+        raise Mistake(f"{column!r} is listed twice. Remove one.", "columns")
+    for column in (*table.key, *([table.owns.column] if table.owns else [])):
+        if table.mask.get(column) == "redact":
+            raise Mistake(
+                f"{column!r} is part of the key, which finds the row on the target, "
+                "so it cannot be redacted. Use hash.",
+                *("mask", column),
+            )
+    for option, name in (
+        ("owns", table.owns and table.owns.column),
+        ("changed_at", table.changed_at),
+    ):
+        if name and name.casefold() in map(str.casefold, table.mask):
+            raise Mistake(f"{name!r} is masked. Choose another column.", option)
+    if table.versions_view and table.mode != "history":
+        raise Mistake("This is a view over a history. Add mode: history.", "versions_view")
+
+
+def _options_suit_the_capture(table: TableOptions) -> None:
+    if table.capture == "compare" and table.mode == "history":
+        raise Mistake(
+            "A history needs every change, which only triggers see. Use capture: trigger.",
+            "capture",
+        )
+    if table.capture == "compare" and table.owns:
+        raise Mistake("Two-way replication needs triggers. Use capture: trigger.", "capture")
+    if table.changed_at and table.capture != "compare":
+        raise Mistake(
+            "Triggers need no such column. Remove it, or add capture: compare.", "changed_at"
+        )
+    if table.compare_every and table.capture != "compare":
+        raise Mistake("Remove this, or add capture: compare.", "compare_every")
 
 
 _NOT_FOR_ARCHIVES = {

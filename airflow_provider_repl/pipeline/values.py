@@ -42,13 +42,16 @@ _UNITS = {
     "ms": timedelta(milliseconds=1),
 }
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,6})?) ?(ms|[dhms]) ?"
+DURATION = f"(?:{_AMOUNT}){{1,5}}"
 _LONGEST = timedelta(days=36500)
+CONTINUOUS, ON_CHANGES = "@continuous", "@changes"
+"""The schedules that wait for work, and not for a time."""
 _CRON_PRESETS = ("@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
 
 
 def _is_duration(text: str) -> bool:
     # Letter case counts here: 1M is a month to many people, and must not pass for a minute.
-    return re.fullmatch(f"(?:{_AMOUNT}){{1,5}}", text) is not None
+    return re.fullmatch(DURATION, text) is not None
 
 
 def _parse_duration(value: object) -> timedelta:
@@ -86,7 +89,7 @@ def _parse_schedule(value: object) -> str | timedelta:
     if isinstance(value, timedelta) or _is_duration(text):
         return _not_zero(_parse_duration(value))
     if text.startswith("@"):
-        presets = (*_CRON_PRESETS, "@continuous")
+        presets = (*_CRON_PRESETS, CONTINUOUS, ON_CHANGES)
         if text.lower() not in presets:
             raise Mistake(f"There is no schedule {text!r}. {suggest(text, presets)}")
         return text.lower()
@@ -94,7 +97,8 @@ def _parse_schedule(value: object) -> str | timedelta:
     if len(text.split()) != 5 or not croniter.is_valid(text, strict=True):
         raise Mistake(
             f"{text!r} is not a schedule. Write five cron fields (minute, hour, day, month, "
-            'weekday) such as "*/5 * * * 1-5", a duration such as 30s, or "@continuous".'
+            'weekday) such as "*/5 * * * 1-5", a duration such as 30s, "@changes" or '
+            '"@continuous".'
         )
     return text
 

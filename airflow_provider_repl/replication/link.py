@@ -10,6 +10,7 @@ from airflow_provider_repl.databases.fences import Fences
 from airflow_provider_repl.databases.source import Source
 from airflow_provider_repl.databases.target import Target
 from airflow_provider_repl.pipeline import Pipeline, Table
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.names import Names
 
 
@@ -47,6 +48,15 @@ class Link:
     @property
     def target_fences(self) -> Fences:
         return open_fences(self.endpoints[1], self.target)
+
+    def find_matches(self) -> None:
+        """Give `pipeline` the tables that its patterns stand for now. Without any, do nothing."""
+        if self.pipeline.matches:
+            listed = [t for t in self.pipeline.tables if not isinstance(t, MatchedTable)]
+            tables = (*listed, *self.names.matched())
+            if tables != self.pipeline.tables:
+                self.pipeline = self.pipeline.model_copy(update={"tables": tables})
+                self.names = Names(self)
 
     def looking_at_source(self, tables: Collection[Table]) -> AbstractContextManager[None]:
         """Inside, what is read about one of these tables is read for all. Change nothing there."""

@@ -1,19 +1,32 @@
 """Finds the names that a pipeline's tables have on its two databases."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from airflow_provider_repl.databases.catalog import Catalog
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.pipeline import Table, match_name
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.pipeline.names import suggest
+from airflow_provider_repl.pipeline.table import TableOptions
 
 if TYPE_CHECKING:
     from airflow_provider_repl.replication.link import Link
+
+
+# Logs, stages and state. Any other table whose name begins with repl_ is the user's.
+_OURS = re.compile(
+    r"repl_(captures|archives|tables|chunks|runs|quarantine|(.+_)?[0-9a-f]{12}_\w+)", re.IGNORECASE
+)
+
+
+def is_ours(table: str) -> bool:
+    return bool(_OURS.fullmatch(table))
 
 
 class Names:
@@ -57,7 +70,7 @@ class Names:
             )
         return self._source_names[table]
 
-    def source_schema(self, table: Table) -> str:
+    def source_schema(self, table: TableOptions) -> str:
         source = self.link.source
         return source.catalog.find_schema(table.schema_name) if table.schema_name else source.schema
 
@@ -65,6 +78,38 @@ class Names:
         """Return the catalog's name for each `schema_name` of these tables."""
         samples = {table.schema_name: table for table in tables}
         return {written: self.source_schema(table) for written, table in samples.items()}
+
+    def users_tables(self, schema: str) -> list[str]:
+        """List the tables of a source's schema that could be replicated. No partition is one."""
+        catalog = self.link.source.catalog
+        special = catalog.special_tables(schema)
+        return [name for name in catalog.tables(schema) if not (is_ours(name) or name in special)]
+
+    def unlisted(self, schema: str) -> list[str]:
+        """Likewise, less those that the pipeline lists by name."""
+        pipeline, names = self.link.pipeline, self.users_tables(schema)
+        listed = [
+            t for t in (*pipeline.tables, *pipeline.archive) if not isinstance(t, MatchedTable)
+        ]
+        schemas = self.source_schemas(listed)
+        here = {table.name for table in listed if schemas[table.schema_name] == schema}
+        inexact = {name.casefold() for name in here.difference(names)}
+        return [name for name in names if name not in here and name.casefold() not in inexact]
+
+    def matched(self) -> list[MatchedTable]:
+        """Find the tables that the pipeline's patterns stand for now. The first to match wins."""
+        found: dict[Name, MatchedTable] = {}
+        unlisted = cache(self.unlisted)
+        for match in self.link.pipeline.matches:
+            schema = self.source_schema(match)
+            for name in filter(match.takes, unlisted(schema)):
+                found.setdefault(Name(schema, name), match.table(name))
+        return list(found.values())
+
+    def is_matched(self, table: Name) -> bool:
+        """Whether a pattern would take a table of this name, if there were one."""
+        matches = self.link.pipeline.matches
+        return any(m.takes(table.name) and self.source_schema(m) == table.schema for m in matches)
 
     def table_id(self, table: Table) -> str:
         return self.link.source.capture_id(self.on_source(table))
@@ -100,10 +145,14 @@ class Names:
             return exact
         if found := match_name(table.name, database.catalog.namesakes(exact)):
             return Name(exact.schema, found)
-        if kind := database.catalog.other_kind(exact):
+        view = match_name(table.name, database.catalog.views(exact.schema))
+        if view and table.capture == "compare":
+            return Name(exact.schema, view)
+        if kind := database.catalog.other_kind(exact) or (view and "a view"):
+            otherwise = ", or give it `capture: compare`" if view else ""
             raise PermanentError(
                 f"{exact} on {database.name} is {kind}, and only a table can be captured. "
-                "List the tables that hold its rows instead."
+                f"List the tables that hold its rows instead{otherwise}."
             )
         raise PermanentError(
             f"{database.name} has no table {exact}, or this account may not see it. "

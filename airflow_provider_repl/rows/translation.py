@@ -17,6 +17,7 @@ from airflow_provider_repl.rows.conversion import Converter, Unfit, converter
 from airflow_provider_repl.rows.copytext import UNDECODABLE
 from airflow_provider_repl.rows.fetching import stepped
 from airflow_provider_repl.rows.long_row import MOST_BYTES, LongRow
+from airflow_provider_repl.rows.masking import hasher
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class _Field:
     forward: Converter | None
     backward: Converter | None
     normalize: Callable[[str], str] | None
+    hashed: bool = False
+
+
+def _unknown(value: str) -> str:
+    raise Unfit("a hash does not tell its value")
 
 
 class Translator:
@@ -38,8 +44,13 @@ class Translator:
         self._strips_nul = table.on_nul == "strip"
         self._fields: list[_Field] = []
         whole = isinstance(table, ArchiveTable)
-        for wanted, column in zip(plan.line, mapping.columns, strict=True):
+        for place, (wanted, column) in enumerate(zip(plan.line, mapping.columns, strict=True)):
             source, target, in_key = wanted.source.type, column.type, wanted in plan.key
+            if wanted.source.hashed:
+                hash_ = hasher(plan.mask_key, plan.extract.columns[place].type)
+                name, normalize = wanted.source.name, normalizer(target)
+                self._fields.append(_Field(name, in_key, hash_, _unknown, normalize, hashed=True))
+                continue
             # A CHAR's blanks come back as the padding that they were.
             returning = replace(target, padded=True) if source.padded else target
             # As text, 7.0 is another key than 7: one that is rejected, under its own name.
@@ -126,6 +137,8 @@ class Translator:
             raise BadRow(str(error), column=self._fields[position].name) from None
 
     def _cleaned(self, field: _Field, value: str | None) -> str | None:
+        if field.hashed:
+            return value
         if value and UNDECODABLE.search(value):
             raise Unfit("the source's value holds a byte that is no character")
         if value is None or "\0" not in value:
@@ -180,7 +193,8 @@ class Translator:
                     convert(value)
         except Unfit:
             return False
-        text = "".join(filter(None, key))
+        plain = (v for n, v in zip(self._key, key, strict=True) if not self._fields[n].hashed)
+        text = "".join(filter(None, plain))
         return side == "source" or not ("\0" in text or UNDECODABLE.search(text))
 
     def _map(self, key: Row, step: Callable[[_Field], Converter | None]) -> Row:

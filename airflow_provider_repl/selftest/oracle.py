@@ -76,7 +76,7 @@ def durability(scratch: Scratch) -> None:
         pass
     if not (before := source.session.rows_if_granted(_REDO_SYNCS)):
         raise Untried("it needs SELECT on SYS.V_$MYSTAT and SYS.V_$STATNAME")
-    source.log.make_durable()
+    source.log.make_durable(scratch.name)
     expect("a wait for the redo log", source.session.scalar(_REDO_SYNCS) > before[0][0], True)
 
 

@@ -16,7 +16,10 @@ from airflow_provider_repl.operators import metrics
 from airflow_provider_repl.operators.alerts import AlertsOperator
 from airflow_provider_repl.operators.base import PipelineTask
 from airflow_provider_repl.operators.drain import DrainOperator
+from airflow_provider_repl.operators.matched import DueMatchesOperator
+from airflow_provider_repl.operators.names import MATCHED
 from airflow_provider_repl.pipeline import Backlog, Table
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.table.health import TableHealth
 from airflow_provider_repl.sensors.watch import Look, Watch
 from airflow_provider_repl.triggers.backlog import BacklogTrigger
@@ -62,7 +65,7 @@ class BacklogSensor(PipelineTask, BaseSensorOperator):
         elif not self.poke(context):
             trigger = BacklogTrigger(
                 pipeline=self.pipeline.model_dump_json(exclude_defaults=True),
-                tables=[table.label for table in self.chosen()],
+                tables=[table.label for table in self.chosen()] if self.tables else [],
                 dag_id=self.dag_id,
                 drains=self._drains(),
                 poke_interval=self.poke_interval,
@@ -82,11 +85,17 @@ class BacklogSensor(PipelineTask, BaseSensorOperator):
     def _drains(self) -> dict[str, list[str]]:
         watched = {table.label for table in self.chosen()}
         drains = {
-            task.task_id: [table.label for table in task.chosen()]
+            task.task_id: [table.label for table in self._tables_of(task)]
             for task in self.downstream_list
             if isinstance(task, DrainOperator) and task.pipeline.name == self.pipeline.name
         }
         return {key: labels for key, labels in drains.items() if watched.issuperset(labels)}
+
+    def _tables_of(self, drain: DrainOperator) -> Sequence[Table]:
+        """Only this task has seen what the patterns match."""
+        if not self.pipeline.matches:
+            return drain.chosen()
+        return self.with_groups(self.pipeline.select(drain.names()))
 
     def _conclude(self, context: Context, look: Look) -> None:
         self._report(look)
@@ -98,6 +107,12 @@ class BacklogSensor(PipelineTask, BaseSensorOperator):
             context["ti"].xcom_push("alerts", look.alerts)
         else:
             idle += [t.task_id for t in self.downstream_list if isinstance(t, AlertsOperator)]
+        if matched := [
+            each.table.label for each in look.due if isinstance(each.table, MatchedTable)
+        ]:
+            context["ti"].xcom_push(MATCHED, matched)
+        else:
+            idle += [t.task_id for t in self.downstream_list if isinstance(t, DueMatchesOperator)]
         if idle:
             raise DownstreamTasksSkipped(tasks=idle)
 

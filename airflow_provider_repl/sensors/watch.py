@@ -7,7 +7,9 @@ from datetime import timedelta
 from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 
 from airflow_provider_repl.model.state import now
+from airflow_provider_repl.operators.names import MATCHED_DRAIN
 from airflow_provider_repl.pipeline import Table
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.follow.poller import Poller
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.health import Health, TableHealth
@@ -57,6 +59,10 @@ class Watch:
                     found.target_error or self._under_way([task_id])
                 ):
                     held.update(labels)
+        if matched := {each.table.label for each in due if isinstance(each.table, MatchedTable)}:
+            # A mapped task that has yet to start may be for any of them.
+            states = _UNDER_WAY if found.target_error else ["scheduled", "queued"]
+            held |= matched if self._under_way([MATCHED_DRAIN], states) else set()
         return Look(
             surveyed,
             due=[each for each in due if each.table.label not in held],
@@ -66,17 +72,20 @@ class Watch:
     def is_pressing(self, look: Look) -> bool:
         """Whether to stop waiting. A table that would only fail again is no reason to hurry."""
         return any(
-            each.health not in (Health.STOPPED, Health.NOT_INSTALLED) and not _has_just_failed(each)
-            for each in look.due
+            not (each.can_wait or _is_refused(each) or _has_just_failed(each)) for each in look.due
         )
 
-    def _under_way(self, task_ids: list[str]) -> bool:
+    def _under_way(self, task_ids: list[str], states: list[str] = _UNDER_WAY) -> bool:
         return any(
             RuntimeTaskInstance.get_ti_count(
-                self.dag_id, task_ids=task_ids[start : start + _IDS_PER_URL], states=_UNDER_WAY
+                self.dag_id, task_ids=task_ids[start : start + _IDS_PER_URL], states=states
             )
             for start in range(0, len(task_ids), _IDS_PER_URL)
         )
+
+
+def _is_refused(table: TableHealth) -> bool:
+    return table.health in (Health.STOPPED, Health.NOT_INSTALLED)
 
 
 def _has_just_failed(table: TableHealth) -> bool:

@@ -47,30 +47,31 @@ class BacklogTrigger(BaseTrigger):
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         try:
-            link = await _in_thread(open_link, Pipeline.model_validate_json(self.pipeline))
+            link = await in_thread(open_link, Pipeline.model_validate_json(self.pipeline))
             try:
                 await self._wait(Watch(link, self.dag_id, self.drains))
             finally:
-                await _in_thread(link.close)
+                await in_thread(link.close)
         except ReplError as error:
             # If it lasts, the sensor meets it too, and retries or fails as any task does.
             self.log.warning("%s", error)
         yield TriggerEvent(None)
 
     async def _wait(self, watch: Watch) -> None:
+        await in_thread(watch.link.find_matches)
         tables = watch.link.pipeline.select(self.tables)
-        look = await _in_thread(watch.look, tables)
+        look = await in_thread(watch.look, tables)
         while not watch.is_pressing(look):
             left = (self.until - datetime.now(UTC)).total_seconds()
             await asyncio.sleep(min(self.poke_interval, left))
             if left <= self.poke_interval:
                 return
             if watch.poller.is_stale:
-                look = await _in_thread(watch.look, tables)
-            elif changed := await _in_thread(watch.poller.changed):
-                look = await _in_thread(partial(watch.look, changed, whole=False))
+                look = await in_thread(watch.look, tables)
+            elif changed := await in_thread(watch.poller.changed):
+                look = await in_thread(partial(watch.look, changed, whole=False))
 
 
-async def _in_thread(function: Callable[..., T], *arguments: object) -> T:
+async def in_thread(function: Callable[..., T], *arguments: object) -> T:
     """Unlike asyncio's own, this lets the function ask Airflow for a Connection or a count."""
     return await sync_to_async(function, thread_sensitive=False)(*arguments)

@@ -16,6 +16,7 @@ from pydantic import AwareDatetime
 from starlette.exceptions import HTTPException
 
 from airflow_provider_repl.hooks import open_link
+from airflow_provider_repl.pipeline.model import could_match
 from airflow_provider_repl.ui import logs, metadata
 from airflow_provider_repl.ui.deployment import Deployment
 from airflow_provider_repl.ui.overview import Overview
@@ -46,7 +47,8 @@ Readable = Annotated[list[Deployment], Depends(_readable)]
 
 def _chosen(dag: str, table: str, readable: Readable) -> Deployment:
     for each in readable:
-        if each.dag_id == dag and any(table == t.label for t in each.pipeline.tables):
+        listed = any(table == t.label for t in each.pipeline.tables)
+        if each.dag_id == dag and (listed or could_match(each.pipeline, table)):
             return each
     raise HTTPException(404, f"{dag} has no table {table}, or you may not read that DAG.")
 
@@ -63,6 +65,8 @@ async def front(readable: Readable, span: Span = Span.HOUR) -> HTMLResponse:
 @app.get("/table")
 async def one_table(chosen: Chosen, table: str, span: Span = Span.HOUR) -> HTMLResponse:
     (overview,) = await _overviews([chosen])
+    if not any(row.label == table for row in overview.rows):
+        raise HTTPException(404, f"{chosen.dag_id} has not found a table {table}.")
     html = await run_in_threadpool(_pages.table, overview, table, span)
     return HTMLResponse(html, headers=HEADERS)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from airflow_provider_repl.operators.names import dag_id
 from airflow_provider_repl.pipeline import Pipeline
+from airflow_provider_repl.pipeline.values import CONTINUOUS, ON_CHANGES
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Deployment:
     @property
     def lacks(self) -> str | None:
         """The stopped component that keeps its DAG from running, if there is one."""
-        waits = self.pipeline.schedule == "@continuous"  # no other sensor defers
+        waits = self.pipeline.schedule in (CONTINUOUS, ON_CHANGES)  # no other needs the triggerer
         needed = [] if self.paused else ["scheduler", "triggerer"] if waits else ["scheduler"]
         return next((name for name in needed if name in self.stopped), None)
 

@@ -8,7 +8,7 @@ from airflow.models import DagRun, TaskInstance
 from airflow.utils.session import create_session
 from sqlalchemy.orm import Session
 
-from airflow_provider_repl.operators.names import task_id
+from airflow_provider_repl.operators.names import MATCHED_DRAIN, MATCHED_VERIFY, task_id
 from airflow_provider_repl.ui.deployment import Deployment
 
 Action = Literal["drain", "resync", "verify"]
@@ -28,13 +28,16 @@ def log_path(deployment: Deployment, label: str, action: Action, at: datetime | 
     If there is none, as when the command did it, take the latest task that did so, or else the DAG.
     """
     pipeline = deployment.pipeline
-    (unit,) = pipeline.units(pipeline.select([label]))
-    own_tasks = {"replicate": task_id("drain", unit), "verify": task_id("verify", label)}
+    unit, own_tasks = label, {"replicate": MATCHED_DRAIN, "verify": MATCHED_VERIFY}
+    named: sa.ColumnElement[bool] = _shown_as(label)
+    if listed := [table for table in pipeline.tables if table.label == label]:
+        (unit,), named = pipeline.units(listed), sa.true()
+        own_tasks = {"replicate": task_id("drain", unit), "verify": task_id("verify", label)}
     dags = {p: dag for each in _PURPOSES.values() for p in each if (dag := deployment.dag(p))}
     usual = [dags[purpose] for purpose in _PURPOSES[action] if purpose in dags]
     with create_session(scoped=False) as session:
         concerned = [
-            (TaskInstance.dag_id == dag) & (TaskInstance.task_id == own_tasks[purpose])
+            (TaskInstance.dag_id == dag) & (TaskInstance.task_id == own_tasks[purpose]) & named
             if purpose in own_tasks
             else _in_runs_for(session, dag, {label, unit}) & _copies(label)
             for purpose, dag in dags.items()
@@ -46,6 +49,12 @@ def log_path(deployment: Deployment, label: str, action: Action, at: datetime | 
     if action == "drain" or not usual:
         return ["dags", deployment.dag_id, "tasks", own_tasks["replicate"]]
     return ["dags", usual[0]]
+
+
+def _shown_as(label: str) -> sa.ColumnElement[bool]:
+    """A mapped task's name lists its matched tables."""
+    shown = sa.literal(", ") + TaskInstance._rendered_map_index + sa.literal(", ")
+    return shown.contains(f", {label}, ", autoescape=True)
 
 
 def _in_runs_for(session: Session, dag: str, names: set[str]) -> sa.ColumnElement[bool]:

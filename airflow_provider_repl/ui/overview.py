@@ -73,7 +73,10 @@ class Overview:
     def rows(self) -> list[Row]:
         pipeline = self.deployment.pipeline
         units = {table: name for name, tables in pipeline.units().items() for table in tables}
-        rows = [Row(each, units[each.table]) for each in self.reading.status.tables]
+        rows = [
+            Row(each, units.get(each.table, each.table.label))
+            for each in self.reading.status.tables
+        ]
         return sorted(
             rows, key=lambda row: (row.kind.rank, not row.status.chunks, -row.age, row.label)
         )
@@ -102,6 +105,7 @@ class Overview:
         for row in self.rows:
             for notice in row.status.notices:
                 card.messages[str(notice)].append(row)
+        card.messages.update({note: [] for note in self.reading.status.notes})
         return [card] if card.messages else []
 
     @property

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from threading import Thread
 
@@ -83,13 +83,13 @@ class ReadingCache:
         statement = min(pipeline.timeouts.statement, STATEMENT_TIMEOUT)
         timeouts = pipeline.timeouts.model_copy(update={"statement": statement})
         with self._open_link(pipeline.model_copy(update={"timeouts": timeouts})) as link:
-            found = status(link, pipeline.tables)
+            found = status(link)
             # Only the target gives runs: without any it is down, or has no history to draw.
             drawn = any(table.last or table.last_error for table in found.tables)
             try:
                 return Reading(found, {span: _timeline(link, span) for span in Span if drawn})
             except ReplError as error:
-                return Reading(Status(found.tables, found.leftovers, [*found.errors, str(error)]))
+                return Reading(replace(found, errors=[*found.errors, str(error)]))
 
 
 def _timeline(link: Link, span: Span) -> Timeline:

@@ -218,10 +218,8 @@ def test_the_source_waits_for_its_redo_even_when_the_log_is_full(erp):
 
     source = erp.configure("t").source
     capture(erp)
-    with source.log.snapshot([erp.link.names.on_source(erp.table())]):
-        pass
-    before = redo_syncs()
-    source.log.make_durable()
+    name, before = erp.link.names.on_source(erp.table()), redo_syncs()
+    source.log.make_durable(name)
     source.session.execute("ALTER SESSION SET emulator_space = NONE")
-    source.log.make_durable()
+    source.log.make_durable(name)
     assert (redo_syncs() - before, erp.waiting()) == (2, 0)

@@ -37,6 +37,7 @@ class Pair(ExitStack):
         )
         endpoints = self.source.endpoint("erp"), self.target.endpoint("warehouse")
         self.link = self.enter_context(Link(pipeline, *endpoints))
+        self.link.find_matches()
         return self.link
 
     def table(self, name="t"):

@@ -86,7 +86,7 @@ def front_page(link):
     """Return the page's HTML, as it is while Airflow itself is well."""
     pipeline = link.pipeline
     deployment = Deployment(pipeline, f"{pipeline.name}_replicate")
-    overview = Overview(deployment, Reading(status.status(link, pipeline.tables)))
+    overview = Overview(deployment, Reading(status.status(link)))
     return _PAGES.front([overview], Span.HOUR)
 
 

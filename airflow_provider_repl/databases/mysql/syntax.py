@@ -26,6 +26,9 @@ class MySqlSyntax(Syntax):
         text = column.type.kind is Kind.TEXT
         return f"CAST(CONVERT({sql} USING utf8mb4) AS BINARY)" if text else sql
 
+    def text(self, value: str) -> str:
+        return super().text(value.replace("\\", "\\\\"))
+
     def bind(self, column: Column, value: str, binds: Binds) -> str:
         name, bound = f"b{len(binds)}", values.bound(column, value)
         binds[name] = bound.hex() if isinstance(bound, bytes) else bound

@@ -100,7 +100,13 @@ def find(session: "OracleSession", table: Name) -> Any:
 def describe(session: "OracleSession", table: Name) -> Relation | None:
     if not (found := find(session, table)):
         return None
-    columns = tuple(
+    columns = _columns(session, table)
+    indexes = tuple(_indexes(session, table, tuple(column.name for column in columns)))
+    return Relation(table, columns, indexes, partitioned=found.partitioned == "YES")
+
+
+def _columns(session: "OracleSession", table: Name) -> tuple[Column, ...]:
+    return tuple(
         Column(
             row.column_name,
             described(row),
@@ -112,8 +118,6 @@ def describe(session: "OracleSession", table: Name) -> Relation | None:
         )
         for row in session.catalog.rows_about(table, _COLUMNS)
     )
-    indexes = tuple(_indexes(session, table, tuple(column.name for column in columns)))
-    return Relation(table, columns, indexes, partitioned=found.partitioned == "YES")
 
 
 def foreign_keys(session: "OracleSession", tables: Sequence[Name]) -> list[ForeignKey]:
@@ -291,6 +295,14 @@ class OracleCatalog(SqlCatalog):
 
     def describe(self, table: Name) -> Relation | None:
         return describe(self.session, table)
+
+    def views(self, schema: str) -> list[str]:
+        query = "SELECT view_name FROM all_views WHERE owner = :owner"
+        return [name for (name,) in self.once(query, {"owner": schema})]
+
+    def describe_view(self, view: Name) -> Relation | None:
+        columns = _columns(self.session, view)
+        return Relation(view, columns, is_view=True) if columns else None
 
     def foreign_keys(self, tables: Sequence[Name]) -> list[ForeignKey]:
         return foreign_keys(self.session, tables)

@@ -62,7 +62,8 @@ class OracleReader(SqlReader):
         except Undecodable as error:
             relation = self.session.catalog.describe(table)
             key = relation.primary_key.columns if relation and relation.primary_key else ()
-            values = ", ".join(f"{name}={error.row.get(name)!a}" for name in key)
+            row = error.row | {column.name: "(masked)" for column in columns if column.hashed}
+            values = ", ".join(f"{name}={row.get(name)!a}" for name in key)
             raise PermanentError(
                 f"table {table}, key ({values}), column {error.column}: the text is not valid in "
                 "the database's character set. Correct the row."

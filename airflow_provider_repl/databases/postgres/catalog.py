@@ -30,6 +30,8 @@ _TABLE = """
     SELECT oid FROM pg_class WHERE relname = :name AND relkind IN ('r', 'p')
         AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = :schema)"""
 
+_VIEW = _TABLE.replace("'r', 'p'", "'v', 'm', 'f'")
+
 # OFFSET keeps an EXISTS from being answered by hashing its whole catalog.
 # An added column's default for old rows is kept by each partition, not by their table.
 _COLUMNS = f"""
@@ -189,6 +191,8 @@ class PostgresCatalog(SqlCatalog):
         super().__init__(session)
         self.described: dict[Name, Relation | None] = {}
         """Each table as `describe` last found it."""
+        self.unlockable: set[Name] = set()
+        """The materialized views and foreign tables among `views`, which LOCK refuses."""
 
     def about(
         self, table: Name, query: str, naming: Naming | None = None, **shared: Any
@@ -300,17 +304,32 @@ class PostgresCatalog(SqlCatalog):
     def describe(self, table: Name) -> Relation | None:
         return self.look.answer("describe", table, self._describe)
 
-    def _describe(self, tables: Sequence[Name]) -> list[Relation | None]:
+    def views(self, schema: str) -> list[str]:
+        query = """
+            SELECT relname, relkind = 'v' FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE nspname = :schema AND relkind IN ('v', 'm', 'f')"""
+        rows = self.once(query, {"schema": schema})
+        self.unlockable.update(Name(schema, name) for name, is_plain in rows if not is_plain)
+        return [name for name, _ in rows]
+
+    def describe_view(self, view: Name) -> Relation | None:
+        found = self.look.answer("describe view", view, partial(self._describe, chosen=_VIEW))
+        return found and replace(found, is_view=True)
+
+    def _describe(self, tables: Sequence[Name], chosen: str = _TABLE) -> list[Relation | None]:
         session, binds = self.session, list(map(self._naming, tables))
-        queries = [for_each(query, binds, session.literal) for query in (_COLUMNS, _INDEXES)]
-        used = for_each(_COLUMN_TYPES, binds, session.literal)
+        *queries, used = (
+            for_each(query.replace(_TABLE, chosen), binds, session.literal)
+            for query in (_COLUMNS, _INDEXES, _COLUMN_TYPES)
+        )
         used = f"SELECT atttypid, atttypmod FROM ({used}) AS used"
         columns, indexes, *early = self._by_index(*queries, *self._types.first_query(used))
         wanted = list({(row.atttypid, row.atttypmod) for row in columns})
         types = dict(zip(wanted, self._types.get_all(wanted, *early), strict=True))
         each = (by_place(rows, len(tables)) for rows in (columns, indexes))
         relations = list(map(partial(_relation, types), tables, *each))
-        self.described.update(zip(tables, relations, strict=True))
+        if chosen == _TABLE:
+            self.described.update(zip(tables, relations, strict=True))
         return relations
 
     def has_foreign_keys(self, tables: Sequence[Name]) -> bool:

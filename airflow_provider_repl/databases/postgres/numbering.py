@@ -20,6 +20,8 @@ class Numbering:
         names = {int(column.identity): column.name for column in extract.relation.columns}
         last = max(names) if last is None else last
         wanted = {column.name for column in extract.columns}
+        if extract.closed:  # the trigger logs a later column too, but no drain reads it
+            names = {n: name for n, name in names.items() if n <= last}
         return cls(
             last,
             logged={n: name for n, name in names.items() if name in wanted and n <= last},

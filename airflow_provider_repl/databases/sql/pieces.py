@@ -59,7 +59,7 @@ class Pieces:
         """Load rows numbered past the table's last straight into it, with no stage between."""
         session, mapping = self.target.session, self.mapping
         numbered = [column.type.kind for column in mapping.full_key] == [Kind.INTEGER]
-        plain = numbered and mapping.written == mapping.columns
+        plain = numbered and mapping.written == mapping.columns and not mapping.synced_at
         if not (self.in_key_order and plain) or piece.has_flagged:
             return False
         (key,) = mapping.key

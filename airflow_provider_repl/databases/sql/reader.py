@@ -10,7 +10,7 @@ from airflow_provider_repl.databases.sql.checksums import SqlChecksums
 from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.errors import PermanentError, spell_key
 from airflow_provider_repl.model.catalog import Column, Name, Row
-from airflow_provider_repl.model.conditions import Condition, KeyRange
+from airflow_provider_repl.model.conditions import Condition, HasValue, KeyRange
 from airflow_provider_repl.rows.batch import RowBatch
 
 if TYPE_CHECKING:
@@ -122,6 +122,13 @@ class SqlReader(Reader):
     def _quickest_order(self, table: Name, conditions: Sequence[Condition]) -> str:
         return ""
 
+    def greatest(self, table: Name, column: Column, conditions: Sequence[Condition]) -> str | None:
+        session, binds = self.session, Binds()
+        where = session.syntax.where([*conditions, HasValue(column)], binds)
+        order = f"ORDER BY {session.reference(column, session.quote(table))} DESC"
+        (value,) = self.first(table, [column], f"{where} {order}", binds) or [None]
+        return value
+
     def try_reading(
         self, table: Name, columns: Sequence[Column], conditions: Sequence[Condition] = ()
     ) -> None:
@@ -141,7 +148,8 @@ class SqlReader(Reader):
         }
         for fault, query in faults.items():
             if found := self.first(table, key, query, binds):
-                values = spell_key(zip((column.name for column in key), found, strict=True))
+                pairs = zip(key, found, strict=True)
+                values = spell_key((c.name, "(masked)" if c.hashed else v) for c, v in pairs)
                 raise PermanentError(
                     f"{label}: the declared key is no key: {fault} ({values}). "
                     "Correct the rows, declare another key, or remove `key`."

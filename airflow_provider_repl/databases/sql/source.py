@@ -21,6 +21,7 @@ from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.state import now
 from airflow_provider_repl.pipeline import Pipeline
+from airflow_provider_repl.pipeline.model import has_triggers
 
 
 class SqlSource(SqlDatabase, Source):
@@ -34,7 +35,11 @@ class SqlSource(SqlDatabase, Source):
         self.registry = Registry(session, self.log_schema, pipeline.name)
 
     def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:
-        return self.registry.captures(ids)
+        if has_triggers(self.pipeline):
+            return self.registry.captures(ids)
+        with self.session.attempt():  # another account may have made it, for other pipelines
+            return self.registry.captures(ids)
+        return {}
 
     def object_name(self, capture_id: str, suffix: str) -> Name:
         """Name one of a capture's objects: at most 30 bytes, given a suffix of three."""

@@ -1,11 +1,12 @@
 """Takes one table's changes from the worker to a stage on the target."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from airflow_provider_repl.databases.sql.apply import Work
 from airflow_provider_repl.databases.sql.pieces import Pieces
 from airflow_provider_repl.databases.transaction import RowCounts
-from airflow_provider_repl.model.conditions import OneOf
+from airflow_provider_repl.model.conditions import Condition, OneOf
 from airflow_provider_repl.model.mapping import Stage, TableMapping
 from airflow_provider_repl.model.modes import Keyless
 
@@ -15,10 +16,12 @@ _KEYS_AT_ONCE = 250
 class TableChanges:
     """Spools a table's changes as they come. What is not written in pieces is staged at the end."""
 
-    def __init__(self, pieces: Pieces, copy: Stage | None) -> None:
+    def __init__(
+        self, pieces: Pieces, copy: Stage | None, replacing: Sequence[Condition] | None
+    ) -> None:
         self.pieces, self.spool, self.counts = pieces, pieces.spool, pieces.counts
         self._target, self._mapping, self._sieve = pieces.target, pieces.mapping, pieces.sieve
-        self._copy = copy
+        self._copy, self._replacing = copy, replacing
         self._works: list[Work] = []
 
     def stage(self) -> list[Work]:
@@ -26,12 +29,13 @@ class TableChanges:
         while self.pieces.advance():
             pass
         target, mapping = self._target, self._mapping
-        if not self.spool.size and not self._copy:
+        if not self.spool.size and not self._copy and self._replacing is None:
             return []
         changes = target.open_stage(mapping)
         self._sieve.load(changes.table, [*mapping.columns, target.gone], self.spool)
+        own = changes if self._replacing is None else self._in_place_of(self._replacing, changes)
         target.analyze(changes)
-        stages = self._with_copy(self._copy, changes) if self._copy else [changes]
+        stages = self._with_copy(self._copy, changes) if self._copy else [own]
         if not mapping.has_key:  # it is yet to be built, so nothing matches old rows to new ones
             stages[-1] = replace(stages[-1], mapping=self._keyless(stages[-1]))
         if mapping.declared:
@@ -49,6 +53,13 @@ class TableChanges:
         self.counts.written += sum(work.written for work in self._works)
         self.counts.removed += sum(work.removed for work in self._works)
         return self.counts
+
+    def _in_place_of(self, rows: Sequence[Condition], changes: Stage) -> Stage:
+        mapping = self._mapping
+        if not rows:
+            return replace(changes, complete=True)
+        self._target.retire(changes.table, mapping.table, mapping.key, [*mapping.visible, *rows])
+        return replace(changes, mapping=replace(mapping, loose=True))
 
     def _with_copy(self, copy: Stage, changes: Stage) -> list[Stage]:
         mapping = self._mapping

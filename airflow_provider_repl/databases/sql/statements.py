@@ -13,7 +13,7 @@ class Statements:
     """Builds one statement, or a few that share `binds`. The live table is called `t`."""
 
     now = "CURRENT_TIMESTAMP"
-    """The present instant, as `repl_deleted_at` stores it."""
+    """The present instant, as `repl_deleted_at` and `repl_synced_at` store it."""
     overriding = ""
     """What lets an INSERT give values to an identity column."""
 
@@ -32,9 +32,14 @@ class Statements:
         """Compare two values that may be NULL, in a way that a join can use."""
         return f"({left} = {right} OR {left} IS NULL AND {right} IS NULL)"
 
+    @classmethod
+    def can_compare(cls, session: Session, column: Column) -> bool:
+        """Whether `differs` is true only if the column's values do."""
+        return not (column.type.large or column.type.loose)
+
     def differs(self, columns: Sequence[Column]) -> str:
         """Whether `t` and `s` differ in any way. May be true when they do not."""
-        if any(column.type.large or column.type.loose for column in columns):
+        if not all(self.can_compare(self.session, column) for column in columns):
             return "1 = 1"
         alike = " AND ".join(self.equal(c, *self.pair(c)) for c in columns)
         return f"CASE WHEN {alike} THEN 0 ELSE 1 END = 1"
@@ -107,7 +112,12 @@ class Statements:
         values = {quote(c.name): self.session.reference(c, "s") for c in self.updated}
         if flag := self.mapping.deleted_at:
             values[quote(flag.name)] = "NULL"
-        return values
+        return values and values | self.stamp()
+
+    def stamp(self) -> dict[str, str]:
+        """What every change to a row also sets."""
+        column = self.mapping.synced_at
+        return {self.session.quote(column.name): self.now} if column else {}
 
     def outdated(self) -> str:
         """Whether a matched row needs `assignments`."""
@@ -123,7 +133,8 @@ class Statements:
         origin = [
             session.syntax.bind(column, value, self.binds) for column, value in mapping.origin
         ]
-        return names, ", ".join([session.listed(mapping.written, "s"), *origin])
+        values = [session.listed(mapping.written, "s"), *origin, *self.stamp().values()]
+        return ", ".join([names, *self.stamp()]), ", ".join(values)
 
     # Statements
 

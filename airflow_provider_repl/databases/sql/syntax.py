@@ -9,6 +9,7 @@ from airflow_provider_repl.model.conditions import (
     Between,
     Bound,
     Condition,
+    HasValue,
     InBuckets,
     KeyRange,
     OneOf,
@@ -36,6 +37,10 @@ class Syntax(ABC):
     def bind(self, column: Column, value: str, binds: Binds) -> str:
         """Return SQL for a value of the column's type, adding to `binds` what it needs."""
 
+    def text(self, value: str) -> str:
+        """Spell text for DDL, which takes no binds."""
+        return "'" + value.replace("'", "''") + "'"
+
     def one_row(self, skip: int = 0) -> str:
         return f"OFFSET {skip} ROWS FETCH NEXT 1 ROWS ONLY" if skip else "FETCH FIRST 1 ROWS ONLY"
 
@@ -58,6 +63,8 @@ class Syntax(ABC):
                         yield f"{left} {operator} {self.bind(column, value, binds)}"
             case OneOf(columns, rows):
                 yield " OR ".join(self._equals(columns, row, binds, alias) for row in rows)
+            case HasValue(column):
+                yield f"{self.session.reference(column, alias)} IS NOT NULL"
             case KeyRange():
                 yield from self._range(condition, binds)
             case Within(bounds):

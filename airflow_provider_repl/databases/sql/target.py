@@ -15,6 +15,7 @@ from airflow_provider_repl.databases.sql.statements import Statements
 from airflow_provider_repl.databases.sql.store import SqlStore
 from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.databases.sql.transaction import SqlTransaction
+from airflow_provider_repl.databases.sql.versions import versions_query
 from airflow_provider_repl.databases.sql.writers import writer_for
 from airflow_provider_repl.databases.target import Target
 from airflow_provider_repl.databases.transaction import TargetTransaction
@@ -23,6 +24,7 @@ from airflow_provider_repl.model.catalog import Column, ForeignKey, Name, Row
 from airflow_provider_repl.model.conditions import Condition, OneOf
 from airflow_provider_repl.model.mapping import GONE, Stage, TableMapping
 from airflow_provider_repl.model.modes import Keyless, Mirror
+from airflow_provider_repl.model.versions import Versions
 from airflow_provider_repl.pipeline import Pipeline
 from airflow_provider_repl.rows.batch import RowBatch
 
@@ -63,6 +65,17 @@ class SqlTarget(SqlDatabase, Target):
 
     def evict_hung_workers(self) -> None:
         """End those of our sessions that hang where the server's own timeouts do not reach."""
+
+    # Views
+
+    def can_compare(self, column: Column) -> bool:
+        return self.statements.can_compare(self.session, column)
+
+    def provide_view(self, versions: Versions, *, is_ours: bool) -> None:
+        sql = self.statements(self.session, Stage(versions.history.table, versions.history))
+        create = "CREATE OR REPLACE VIEW" if is_ours else "CREATE VIEW"
+        query = versions_query(sql, versions)
+        self.session.execute(f"{create} {self.session.quote(versions.name)} AS {query}")
 
     # Constraints
 
@@ -110,6 +123,7 @@ class SqlTarget(SqlDatabase, Target):
             columns=tuple(Column(c.name, c.type) for c in copy.mapping.columns),
             origin=(),
             owned=None,
+            synced_at=None,
             mode=Mirror() if copy.mapping.mode.unique else Keyless(),
         )
         sql = self.statements(self.session, replace(changes, mapping=mapping))
@@ -143,7 +157,7 @@ class SqlTarget(SqlDatabase, Target):
         }
         same = syntax.where([OneOf(list(values), [list(values.values())])], binds, "t")
         others = f"{syntax.where(rows, binds, 't')} AND CASE WHEN {same} THEN 0 ELSE 1 END = 1"
-        session.execute(sql.update(assignments, others), binds)
+        session.execute(sql.update(assignments | sql.stamp(), others), binds)
 
     def write(self, stage: Stage) -> int:
         """Make the stage's rows live, and count those that were missing or different."""

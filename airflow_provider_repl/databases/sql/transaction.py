@@ -69,10 +69,12 @@ class SqlTransaction(TargetTransaction):
         *,
         in_key_order: bool = False,
         copy: Stage | None = None,
+        replacing: Sequence[Condition] | None = None,
     ) -> None:
+        at_once = bool(copy) or replacing is not None
         spool, sieve = self._held.enter_context(spooled()), Sieve(self._target, mapping, bad_rows)
-        pieces = Pieces(self._target, mapping, sieve, spool, RowCounts(), in_key_order, bool(copy))
-        self._tables[mapping.id] = TableChanges(pieces, copy)
+        pieces = Pieces(self._target, mapping, sieve, spool, RowCounts(), in_key_order, at_once)
+        self._tables[mapping.id] = TableChanges(pieces, copy, replacing)
 
     def write(self, table_id: str, batch: RowBatch) -> None:
         changes = self._tables[table_id]

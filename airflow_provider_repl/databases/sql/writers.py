@@ -51,7 +51,8 @@ class FlaggingWriter(IgnoringWriter):
         assert flag
         # Statistics from when all rows were flagged must not make the planner expect none.
         unflagged = f"CASE WHEN {session.reference(flag, 't')} IS NULL THEN 0 ELSE 1 END <> 1"
-        return sql.update({session.quote(flag.name): sql.now}, f"{sql.leaving()} AND {unflagged}")
+        values = {session.quote(flag.name): sql.now} | sql.stamp()
+        return sql.update(values, f"{sql.leaving()} AND {unflagged}")
 
 
 class KeylessWriter(IgnoringWriter):

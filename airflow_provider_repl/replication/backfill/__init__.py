@@ -66,8 +66,13 @@ def send_again(link: Link, the_slice: Slice, tables: Sequence[Table]) -> list[De
     """Log the keys of a slice that has been checked, in one transaction, and drain them."""
     with ExitStack() as spools:
         found: list[tuple[Replica, Spool]] = []
+        whole = []
         for table in tables:
             replica = up_to_date(link, table)
+            if the_slice.column and not replica.takes_keys:
+                log.warning("%s: no log takes its keys, so every row is compared", table.label)
+                whole.append(table)
+                continue
             keys = (_by_value if the_slice.column else _by_time)(replica, the_slice)
             found.append((replica, lines := spools.enter_context(spooled(keys))))
             refuse_flood(replica, lines.lines)
@@ -75,14 +80,15 @@ def send_again(link: Link, the_slice: Slice, tables: Sequence[Table]) -> list[De
             for replica, lines in found:
                 link.source.log.enqueue(replica.extract, lines)
                 log.info("%s: %d keys logged again", replica.table.label, lines.lines)
-    return drain(link, tables)
+    return drain(link, tables, comparing=whole)
 
 
 def _on_source(replica: Replica, the_slice: Slice) -> Between:
     link, extract = replica.link, replica.extract
     column = find_column(replica.table, extract.relation, the_slice.column or "", "the backfill")
-    if column not in extract.columns:
-        raise PipelineError(f"{column.name} is excluded, so the target cannot be sliced by it.")
+    if column.hashed or column not in extract.columns:
+        why = "masked" if column.hashed or column in extract.redacted else "excluded"
+        raise PipelineError(f"{column.name} is {why}, so the target cannot be sliced by it.")
     low, high = the_slice.low or None, the_slice.high or None
     condition = between(column, low, high, ZoneInfo(link.pipeline.timezone))
     try:
@@ -137,6 +143,8 @@ def _by_time(replica: Replica, the_slice: Slice) -> Iterator[RowBatch]:
 
 def _window(replica: Replica, the_slice: Slice) -> tuple[datetime, datetime]:
     pipeline = replica.link.pipeline
+    if not replica.capturing.has_log:
+        raise PipelineError(f"{replica.table.label} has no log to tell the time by. Name a column.")
     if pipeline.keep_log is None:
         raise PipelineError("A backfill by time needs keep_log. Set it, or name a column.")
     start, end = moments(the_slice.low, the_slice.high, ZoneInfo(pipeline.timezone))

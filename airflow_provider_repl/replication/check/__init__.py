@@ -16,6 +16,8 @@ from airflow_provider_repl.model.catalog import ForeignKey, Name
 from airflow_provider_repl.model.extract import Extract, Keying
 from airflow_provider_repl.model.state import State
 from airflow_provider_repl.pipeline import ArchiveTable, Table
+from airflow_provider_repl.pipeline.match import MatchedTable
+from airflow_provider_repl.pipeline.model import has_triggers
 from airflow_provider_repl.replication.archive import check_archive
 from airflow_provider_repl.replication.archive.route import archive_id
 from airflow_provider_repl.replication.check.columns import check_columns
@@ -26,9 +28,12 @@ from airflow_provider_repl.replication.check.meaning import check_filter, check_
 from airflow_provider_repl.replication.check.scan import scan_rows
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status.survey import survey
+from airflow_provider_repl.replication.table import versions
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.extracts import try_conditions
 from airflow_provider_repl.replication.table.forecast import Forecast
 from airflow_provider_repl.replication.table.health import Health
+from airflow_provider_repl.replication.table.masks import refuse_plain_values
 from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.rehearsal import rehearse_source, rehearse_target
@@ -95,7 +100,8 @@ class _Checker:
     def __init__(self, link: Link, scan: bool) -> None:
         self.link = link
         self.scan = scan
-        self.no_registry = link.source.installer.advise_on_registry()
+        needs_registry = has_triggers(link.pipeline) or link.pipeline.archive
+        self.no_registry = link.source.installer.advise_on_registry() if needs_registry else None
         """Why we cannot tell which tables are captured."""
         self.states = Roster()
         """As the target has them, and as installing the tables checked so far would add them."""
@@ -131,6 +137,7 @@ class _Checker:
         sound = []
         target = self.link.target
         yield from _check_servers(self.link, tables)
+        yield from _check_patterns(self.link)
         # Pipelines share the state tables, so another account may have made them.
         ours = target.store.names if target.store.exists() else ()
         refusals = [advice for name in ours for advice in target.advise(name) if advice.blocking]
@@ -207,12 +214,13 @@ class _Checker:
     def _check_replica(self, table: Table) -> Iterator[Finding]:
         link, preparation = self.link, Preparation.of(self.link, table)
         extract, destination = preparation.extract, Destination.of(link, table)
-        capture = None if self.no_registry else self.captures.get(extract.id)
-        on_source = link.source.installer.advise(extract, capture)
+        way = capturing(link.source, table)
+        capture = self.captures.get(extract.id) if way.has_log and not self.no_registry else None
+        on_source = way.advise(extract, capture)
         on_source += link.source.installer.advise_on_acknowledging(capture) if capture else []
         on_target = link.target.advise(destination.name)
         yield from _advised(table, extract, on_source, on_target)
-        yield from _check_trigger(table, extract)
+        yield from (_check_trigger if way.has_log else _check_comparing)(table, extract)
 
         state = self._state(preparation, destination)
         loaded = bool(state.known)
@@ -229,7 +237,9 @@ class _Checker:
 
         preparation.refuse_destination(destination, self.states.writing(destination.name))
         preparation.refuse_other_mode(state)
+        refuse_plain_values(link.target, preparation.plan, state, destination.relation)
         forecast = Forecast.of(preparation, destination, state)
+        versions.planned(link, forecast.plan, forecast.mapping, state)
         yield from check_columns(forecast)
         yield from check_meaning(link, forecast)
         interfering, compared = self._check_interference(forecast)
@@ -316,6 +326,36 @@ def _check_trigger(table: Table, extract: Extract) -> Iterator[Finding]:
         gist = "a duplicate or NULL would stop the table, as nothing enforces the key"
         remedy = "Make its columns NOT NULL, under a unique index."
         yield Finding.naming(Severity.WARNING, table.label, gist, f"({key})", remedy)
+
+
+def _check_comparing(table: Table, extract: Extract) -> Iterator[Finding]:
+    if extract.keying is Keying.NONE:
+        problem = "it has no key, so a change replaces the rows that are compared along with it"
+        yield Finding(Severity.WARNING, table.label, problem, "Declare `key`.")
+    if extract.has_hashed:
+        problem = "it has a hashed column, so each comparison sends every row to the target"
+        remedy = "If that is too much, set changed_at or compare_every, or give it triggers."
+        yield Finding(Severity.NOTE, table.label, problem, remedy)
+
+
+def _check_patterns(link: Link) -> Iterator[Finding]:
+    """A pattern passes over a name that no table has, which hides a misspelt mask."""
+    for match in link.pipeline.matches:
+        tables = [
+            t
+            for t in link.pipeline.tables
+            if isinstance(t, MatchedTable) and t.pattern == match.match
+        ]
+        names = link.names.found(tables).values()
+        relations = filter(None, map(link.source.catalog.describe, names))
+        columns = {column.name.casefold() for each in relations for column in each.columns}
+        named = [*match.mask, *match.exclude, *match.columns, *match.rename, *match.types]
+        if not tables:
+            problem = f"no table matches {match.match!r} yet"
+            yield Finding(Severity.WARNING, None, problem, "Correct it, unless that is meant.")
+        elif unknown := [name for name in named if name.casefold() not in columns]:
+            problem = f"no table that matches {match.match!r} has the column {', '.join(unknown)}"
+            yield Finding(Severity.WARNING, None, problem, "Correct it, unless it is yet to come.")
 
 
 def _can_read(link: Link, extract: Extract) -> bool:

@@ -104,7 +104,7 @@ def check_columns(forecast: Forecast) -> Iterator[Finding]:
     for (severity, problem, remedy), columns in at_risk.items():
         yield Finding.naming(severity, label, problem, ", ".join(columns), remedy)
 
-    filled = {*mapping.columns, *mapping.full_key}
+    filled = mapping.filled
     for column in mapping.relation.columns:
         fills_itself = column.has_default or column.generated
         if not (column.nullable or fills_itself or column in filled):

@@ -24,7 +24,7 @@ def _check_conditions(
 ) -> Iterator[Finding]:
     mapping, relation = forecast.mapping, forecast.extract.relation
     every = {column.name.lower() for column in mapping.relation.columns}
-    ours = {c.name.lower() for c in (*mapping.columns, *mapping.full_key, mapping.deleted_at) if c}
+    ours = {c.name.lower() for c in (*mapping.filled, mapping.deleted_at) if c}
     # One over the target's own columns alone is its owner's affair.
     binding = [
         constraint

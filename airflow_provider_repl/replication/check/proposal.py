@@ -10,14 +10,10 @@ from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.pipeline import Pipeline, Table
+from airflow_provider_repl.pipeline.match import Match
 from airflow_provider_repl.pipeline.names import suggest
 from airflow_provider_repl.replication.check import Finding, Severity, check
 from airflow_provider_repl.replication.link import Link
-
-# Logs, stages and state. Any other table whose name begins with repl_ is the user's.
-_OURS = re.compile(
-    r"repl_(captures|archives|tables|chunks|runs|quarantine|(.+_)?[0-9a-f]{12}_\w+)", re.IGNORECASE
-)
 
 Groups = dict[str, tuple[str, ...]]
 
@@ -32,18 +28,16 @@ class Proposal:
     """What the source's foreign keys would group, if the target has none."""
 
 
-def is_ours(table: str) -> bool:
-    return bool(_OURS.fullmatch(table))
-
-
-def propose(ends: Link) -> Proposal:
-    """:param ends: gives the name and the two databases; its tables are ignored"""
+def propose(ends: Link, match: Match | None = None) -> Proposal:
+    """:param ends: gives the name and the two databases; its tables are ignored
+    :param match: consider only the tables that it takes
+    """
     source, given = ends.source, ends.pipeline
-    names = [name for name in source.catalog.tables(source.schema) if not is_ours(name)]
-    special = source.catalog.special_tables(source.schema)
-    names = [name for name in names if name not in special]
+    names = ends.names.users_tables(source.schema)
     if not names:
         raise PermanentError(_why_empty(source, source.schema))
+    if match and not (names := list(filter(match.takes, names))):
+        raise PermanentError(f"No table of {source.schema} matches {match.match!r}. Correct it.")
     settings = {
         "name": given.name,
         "source": {"conn_id": given.source.conn_id, "schema": source.schema},

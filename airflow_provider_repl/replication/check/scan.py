@@ -62,7 +62,7 @@ class _Scanner:
             converter(wanted.source.type, replace(column.type, ignores_padding=False), key=True)
             for wanted, column in pairs
         ]
-        self.exact = [(n, convert) for n, convert in enumerate(strict) if convert]
+        self.exact = [(n, c) for n, c in enumerate(strict) if c and not line[n].source.hashed]
         self.required = [n for n, c in enumerate(self.columns) if not (c.nullable or c.generated)]
         self.enums = [
             (n, set(column.type.labels))
@@ -94,8 +94,8 @@ class _Scanner:
                 for row in converted.rows():
                     self._try_constraints(translator.normalized(row))
         for row in batch.rows() if self.exact else ():
-            key = translator.key(row)
-            if not rejected or tuple(translator.target_key(key)) not in rejected:
+            key = translator.target_key(translator.key(row))
+            if tuple(key) not in rejected:
                 self._try_exactly(row, key)
 
     def _try_exactly(self, row: Row, key: Row) -> None:

@@ -109,6 +109,16 @@ def _check(link: Link, way_back: NoWayBack) -> Readiness:
     if not pipeline.tables:
         raise PipelineError("This pipeline only has archives, so there is nothing to cut over.")
     for table in pipeline.tables:
+        if table.capture == "compare":
+            raise PermanentError(
+                f"{table.label} has `capture: compare`, and a short window needs a log of its "
+                "changes. Give it triggers first."
+            )
+        if table.mask:
+            raise PermanentError(
+                f"{table.label} has `mask`, so the application would lose those values. "
+                "Remove that option, and resync the table."
+            )
         if table.owns:
             raise PermanentError(
                 f"{table.label} has `owns`, so the other side writes it too, and a fence would "

@@ -12,8 +12,8 @@ from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.state import State, now
-from airflow_provider_repl.replication.check.proposal import is_ours
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.names import is_ours
 from airflow_provider_repl.replication.verify.results import Omission, Verification
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.replica import Replica
 
 _WHOLE = {"name", "schema_name", "target_table", "key", "rename", "types", "copy_indexes"}
-_WHOLE |= {"on_bad_row", "on_gap", "on_nul"}
+_WHOLE |= {"on_bad_row", "on_gap", "on_nul", "pattern"}
 """The options under which a copy has every row and column of its table, and nothing else."""
 _IDLE = (CutoverStage.STANDBY, CutoverStage.MOVED)
 _WRITE_IT = "`airflow-repl init --reverse` prints one that fits."

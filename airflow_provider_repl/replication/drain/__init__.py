@@ -9,7 +9,7 @@ themselves instead. Each has a key of its own on the target, so that it is added
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from airflow_provider_repl.errors import (
@@ -27,21 +27,30 @@ from airflow_provider_repl.replication.drain.admission import (
     open_feeds,
     refuse_obstacles,
 )
+from airflow_provider_repl.replication.drain.comparing import ComparingFeed, feed_for
 from airflow_provider_repl.replication.drain.feed import Delivery, Feed
 from airflow_provider_repl.replication.drain.idle import admit_idle, likely_idle
 from airflow_provider_repl.replication.drain.relatives import is_newly_tied, with_relatives
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import ddl, runs, tokens
+from airflow_provider_repl.replication.table.diagnose import TargetSide
 
 logger = logging.getLogger(__name__)
 
 
-def drain(link: Link, tables: Sequence[Table]) -> list[Delivery]:
+def drain(
+    link: Link, tables: Sequence[Table], *, comparing: Collection[Table] = ()
+) -> list[Delivery]:
     """Deliver what waits for these tables and the rest of their groups, one group at a time.
 
+    :param comparing: make every row of these equal, as their keys cannot be put into a log
     :raises NeedsResync: on a gap. Nothing of that group has been delivered.
     """
-    idle = {delivery.table: delivery for delivery in drain_idle(link, tables)}
+
+    def feed(link: Link, table: Table, target: TargetSide) -> Feed:
+        return (ComparingFeed if table in comparing else feed_for)(link, table, target)
+
+    idle = {each.table: each for each in drain_idle(link, [] if comparing else tables)}
     deliveries: list[Delivery] = []
     drained: set[Table] = set()
     for unit in link.pipeline.units(tables).values():
@@ -51,7 +60,7 @@ def drain(link: Link, tables: Sequence[Table]) -> list[Delivery]:
             more = [idle[table] for table in unit]
         else:
             with runs.failures_recorded(link, unit, "drain"):
-                more = deliver(link, unit, Feed)
+                more = deliver(link, unit, feed)
         deliveries += (each for each in more if each.changes or each.table not in drained)
         drained.update(delivery.table for delivery in more)
     return deliveries
@@ -116,6 +125,8 @@ def _drain_once(
     with link.target.begin(ids.values(), token) as transaction:
         states = {table: transaction.states.get(ids[table]) for table in tables}
         feeds = open_feeds(link, states, feed_for)
+        for feed in feeds:
+            feed.prepare()
 
         # 2. Only then open one snapshot on the source. It is newer than anything that an earlier
         #    drain wrote, and shows whole transactions. It only reads, so a crash leaves nothing.
@@ -143,7 +154,8 @@ def _drain_once(
         #    After a crash from here on, the next drain finds the same keys and writes their current
         #    rows again. The state keeps the source's token and every one issued since, so the log
         #    is known to be ours whichever of them it has, after any number of crashes.
-        log.make_durable()
+        if captured := next((feed for feed in feeds if feed.capturing.has_log), None):
+            log.make_durable(captured.state.source)
         counts = transaction.apply()
         if any(feed.quarantine.found for feed in feeds) and is_newly_tied(link, tables):
             raise OutOfShape([])

@@ -1,9 +1,10 @@
 """One table's part in a drain."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 
 from airflow_provider_repl.databases.transaction import RowCounts, TargetTransaction
 from airflow_provider_repl.model.capture import BacklogSize, Capture, Receipt
@@ -12,6 +13,7 @@ from airflow_provider_repl.model.state import Phase, now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import runs, tokens
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.diagnose import Diagnosis, TargetSide, diagnose
 from airflow_provider_repl.replication.table.fingerprints import wants_indexes
 from airflow_provider_repl.replication.table.quarantine import Quarantine
@@ -64,11 +66,14 @@ class Feed:
     def __init__(self, link: Link, table: Table, target: TargetSide) -> None:
         """Step 1. Reads the target, which is not to be waited for once the snapshot is open."""
         self.link, self.table, self.target, self.state = link, table, target, target.state
-        self.started_at = now()
+        self.started_at, self.capturing = now(), capturing(link.source, table)
         self.is_loaded = self.state.phase is not Phase.LOADING
         self.ends_resync = bool(target.progressed_at and now() - target.progressed_at > ABANDONED)
         held = {each.key_digest: each for each in target.quarantined}
         self.quarantine = Quarantine(self.state.id, table.label, held)
+
+    def prepare(self) -> None:
+        """Step 1, too. Do what must come after the lock and before the snapshot."""
 
     def diagnose(self, capture: Capture | None) -> Diagnosis:
         """Step 3."""
@@ -86,7 +91,7 @@ class Feed:
         transaction.open(mapping, converter, in_key_order=in_key_order, copy=self.copy())
         pending = bool(self.backlog.rows or self.kept_for)
         changes = source.log.changes(extract, replica.capture, self.kept_for) if pending else ()
-        yield from converter.convert(changes)
+        yield from converter.convert(chain(changes, self.own_rows()))
 
         keep_log = self.link.pipeline.keep_log
         if pending or self.ends_resync or keep_log:
@@ -109,6 +114,10 @@ class Feed:
                 )
         return state.cutover_mark
 
+    def own_rows(self) -> Iterable[RowBatch]:
+        """Return rows to deliver that are not the source's."""
+        return ()
+
     def copy(self) -> Stage | None:
         """Return that resync's staging table."""
         return None
@@ -121,7 +130,7 @@ class Feed:
             store.drop_chunks(state.id)
             state.end_resync()
         # What the next drain needs to notice an emptied target, and changed columns on each side.
-        if counts.received or self.kept_for:
+        if counts.received or counts.removed or self.kept_for:
             state.had_rows = link.target.has_rows(mapping)
         stale = state.stale_columns_given(replica.fingerprint)
         state.stale_columns = [name for name in stale if mapping.relation.column(name)]

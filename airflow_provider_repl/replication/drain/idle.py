@@ -8,6 +8,7 @@ from airflow_provider_repl.model.state import Phase, State
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain.feed import Feed
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.replica import find_captures
 
 # A drain takes a lock for each capture, and the application shares the source's room for locks.
@@ -21,7 +22,8 @@ def likely_idle(link: Link, units: Iterable[Sequence[Table]]) -> list[list[Table
     It keeps the shared drain from waiting for tables that another worker is likely to hold.
     """
     units = list(units)
-    captures = find_captures(link, link.names.found(table for unit in units for table in unit))
+    logged = (t for unit in units for t in unit if capturing(link.source, t).has_log)
+    captures = find_captures(link, link.names.found(logged))
     states = link.target.store.states([capture.id for capture in captures.values()])
     resting = {table: each for table, each in captures.items() if _rests(states.get(each.id))}
     empty = set()

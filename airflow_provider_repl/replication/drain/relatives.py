@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.runs import labelled_states
 
 
@@ -22,7 +23,11 @@ def with_relatives(link: Link, unit: Sequence[Table]) -> list[Table]:
     if not keys or target.can_suspend_foreign_keys(names):
         return tables
     states, captures = labelled_states(link, pipeline.tables), link.source.captures()
-    candidates = {table: state.target for table, state in states.items() if state.id in captures}
+    candidates = {
+        table: state.target
+        for table, state in states.items()
+        if capturing(link.source, table).capture(captures.get(state.id), state)
+    }
     # Asked of all at once, so that each end of a key is named as the pipeline names it.
     keys = target.catalog.foreign_keys([*names, *candidates.values()])
     neighbours: dict[Name, set[Name]] = defaultdict(set)

@@ -11,6 +11,7 @@ from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.drain.feed import Delivery
 from airflow_provider_repl.replication.follow.poller import Poller
+from airflow_provider_repl.replication.install.matched import Newcomers
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import catch_up
 
@@ -56,6 +57,8 @@ class _Follower:
     ) -> None:
         self.link = link
         self.units = link.pipeline.units(tables)
+        self.takes_all = len(tables) == len(link.pipeline.tables)
+        """If so, it also takes up the tables that the pipeline's patterns come to match."""
         self.delivered = delivered
         self.healer = healer
         self.healing: dict[str, Future[list[Delivery]]] = {}
@@ -84,8 +87,12 @@ class _Follower:
     def _due(self) -> list[str]:
         moment = time.monotonic()
         if self.poller.is_stale:
+            if self.takes_all:
+                self.link.find_matches()
+                self.units = self.link.pipeline.units()
             tables = [table for unit in self.units.values() for table in unit]
-            due = {each.table for each in self.poller.survey(tables).tables if each.is_due()}
+            surveyed = self.poller.survey(tables).tables
+            due = {each.table for each in surveyed if each.is_due() and not each.can_wait}
         else:
             due = set(self.poller.changed())
         return [
@@ -113,17 +120,23 @@ class _Follower:
                 self.delivered(delivery)
 
     def _drain(self, name: str) -> list[Delivery]:
+        if (newcomers := Newcomers(self.link, self.units[name])).tables:
+            if self.healer is None:
+                return newcomers.load(newcomers.tables[0])
+            self.healing[name] = self.healer.submit(self._heal, self.units[name])
+            return []
         try:
             return drain(self.link, self.units[name])
         except (NeedsResync, Resyncing) as error:
             if self.healer is None or (isinstance(error, NeedsResync) and not error.automatic):
                 raise
-            self.healing[name] = self.healer.submit(self._heal, name)
+            self.healing[name] = self.healer.submit(self._heal, self.units[name])
             return []
 
-    def _heal(self, name: str) -> list[Delivery]:
+    def _heal(self, unit: Sequence[Table]) -> list[Delivery]:
         with self.link.another() as link:
-            return catch_up(link, self.units[name])
+            newcomers = Newcomers(link, unit)
+            return newcomers.load(unit[0]) if newcomers.tables else catch_up(link, unit)
 
 
 def _pause(failures: int) -> float:

@@ -1,10 +1,14 @@
 """Installing and removing a table's replication."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 
+from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.state import Phase, now
 from airflow_provider_repl.pipeline import Table
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.install.removal import (
     discard,
     uninstall_script,
@@ -13,6 +17,7 @@ from airflow_provider_repl.replication.install.removal import (
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import plan as resync_plan
 from airflow_provider_repl.replication.table import fingerprints, tokens
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.preparation import Preparation
@@ -28,6 +33,9 @@ __all__ = [
     "uninstall",
     "uninstall_script",
 ]
+
+
+log = logging.getLogger(__name__)
 
 
 def install(
@@ -75,7 +83,7 @@ def install_script(link: Link, tables: Sequence[Table]) -> str:
     """Return SQL for a DBA to run, for the tables whose capture is missing, faulty or dated."""
     source, installer = link.source, link.source.installer
     captures, faulty, renewals = source.captures(), [], ""
-    for extract in (read_extract(link, table) for table in tables):
+    for extract in _scripted(link, tables):
         capture = captures.get(extract.id)
         if not capture or fingerprints.inspect(source, extract, capture)[1]:
             faulty.append(extract)
@@ -84,22 +92,41 @@ def install_script(link: Link, tables: Sequence[Table]) -> str:
     return installer.install_script(faulty) + renewals
 
 
+def _scripted(link: Link, tables: Sequence[Table]) -> Iterator[Extract]:
+    for table in tables:
+        if not capturing(link.source, table).has_log:
+            continue
+        try:
+            extract = read_extract(link, table)
+            if isinstance(table, MatchedTable):
+                link.source.installer.install_script([extract])
+        except PermanentError as error:
+            if not isinstance(table, MatchedTable):
+                raise
+            log.warning("Left out of the script: %s", error)
+        else:
+            yield extract
+
+
 def uninstall(link: Link, table: Table, *, force: bool = False) -> None:
     """Remove the capture and the state of this one table, even from a group. Its rows stay."""
     uninstall_tables(link, [table], force=force)
 
 
 def leftovers(link: Link) -> list[Capture]:
-    """Return this pipeline's captures of tables that it no longer lists."""
+    """Return this pipeline's captures of tables that it no longer lists, or now compares."""
     captures = link.source.captures()
-    listed = set(find_captures(link, link.pipeline.tables, captures).values())
+    logged = [table for table in link.pipeline.tables if capturing(link.source, table).has_log]
+    listed = set(find_captures(link, logged, captures).values())
     return [capture for capture in captures.values() if capture not in listed]
 
 
 def prune(link: Link) -> list[Capture]:
+    link.find_matches()  # or all of those would pass for leftovers
     captures = leftovers(link)
+    compared = set(find_captures(link, link.pipeline.tables).values())
     for capture in captures:
-        discard(link, capture)
+        discard(link, capture, keep_state=capture in compared)
     return captures
 
 

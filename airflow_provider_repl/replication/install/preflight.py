@@ -8,9 +8,11 @@ from airflow_provider_repl.model.extract import Keying
 from airflow_provider_repl.model.state import State
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.table import tokens
+from airflow_provider_repl.replication.table import tokens, versions
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.extracts import try_conditions
 from airflow_provider_repl.replication.table.forecast import Forecast
+from airflow_provider_repl.replication.table.masks import refuse_plain_values
 from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.rehearsal import rehearse_source, rehearse_target
@@ -21,10 +23,11 @@ class Preflight:
     """Checks one group after another, and remembers which target tables those would take.
 
     :param pruned: the ids of captures that will be removed first
+    :param quick: only look: rehearse nothing, and read no table whole
     """
 
-    def __init__(self, link: Link, pruned: Sequence[str] = ()) -> None:
-        self._link = link
+    def __init__(self, link: Link, pruned: Sequence[str] = (), *, quick: bool = False) -> None:
+        self._link, self._quick = link, quick
         link.target.store.refuse_namesakes()
         states = link.target.store.states()
         self._states = Roster(state for state in states.values() if state.id not in pruned)
@@ -45,8 +48,8 @@ class Preflight:
             return
         tokens.refuse_foreign_log(preparation.link, table)
         if not preparation.is_in_place(state):
-            _check_source(preparation)
-            _check_target(preparation, self._states, adopt=adopt)
+            _check_source(preparation, quick=self._quick)
+            _check_target(preparation, self._states, adopt=adopt, by_person=not self._quick)
 
     def resync(self, tables: Sequence[Table], *, by_person: bool) -> None:
         with self._states.all_or_none():
@@ -57,14 +60,16 @@ class Preflight:
                 _check_target(preparation, self._states, adopt=by_person, by_person=by_person)
 
 
-def _check_source(preparation: Preparation) -> None:
+def _check_source(preparation: Preparation, *, quick: bool = False) -> None:
     source, table, extract = preparation.link.source, preparation.table, preparation.extract
     capture = preparation.capture()
     if capture is None:
-        refuse(table.label, source.installer.advise(extract, None))
+        refuse(table.label, capturing(source, table).advise(extract, None))
     elif capture.paused:
         raise Paused(table.label, capture.paused)
     try_conditions(preparation.link, table, extract)
+    if quick:
+        return
     if capture is None:
         rehearse_source(preparation, None)
     if extract.keying is Keying.DECLARED:
@@ -84,9 +89,11 @@ def _check_target(
         refuse(table.label, link.target.advise(destination.name))
         state = states.add(preparation.new_state(destination))
     preparation.refuse_other_mode(state)
+    refuse_plain_values(link.target, preparation.plan, state, destination.relation)
     if destination.relation and _is_retyped(preparation, state):
         return  # its columns can be judged only once they have been changed
     forecast = Forecast.of(preparation, destination, state)
+    versions.planned(link, forecast.plan, forecast.mapping, state)
     users_own = forecast.exists and not state.created
     if users_own:
         preparation.refuse_keyless(forecast.mapping)

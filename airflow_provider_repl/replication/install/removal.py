@@ -83,10 +83,11 @@ def refuse_splitting(link: Link, tables: Sequence[Table]) -> None:
             )
 
 
-def discard(link: Link, capture: Capture) -> None:
+def discard(link: Link, capture: Capture, *, keep_state: bool = False) -> None:
     """Remove a capture that the pipeline no longer lists, with whatever waits in it."""
     _remove_by_force(link, [capture])
-    _forget(link, capture.id)
+    if not keep_state:
+        _forget(link, capture.id)
 
 
 def _remove_by_force(link: Link, captures: Sequence[Capture]) -> None:

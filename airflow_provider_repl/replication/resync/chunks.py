@@ -58,7 +58,7 @@ class _ChunkCopier:
         if chunk.task is Task.COMPARE:
             part = comparison.part(chunk)
             tally, (live,) = comparison.tally(part), part.on_target
-        if tally.is_equal:
+        if tally.is_equal or chunk.task is Task.NOTHING:
             return self._commit(tally, None, None)
         wanted, suspect = comparison.only(tally.differing)
         gone = None if chunk.task is Task.COPY else comparison.target.where(live, *suspect)
@@ -93,7 +93,8 @@ class _ChunkCopier:
         """The rows commit with the chunk's marker, so a second worker or a retry adds nothing."""
         replica, target = self.replica, self.replica.link.target
         ids = (replica.state.id, self.resync.id)
-        replica.link.source.log.make_durable()
+        if replica.capturing.has_log:
+            replica.link.source.log.make_durable(replica.extract.table)
         look_again(replica, self.resync)
         with target.begin([], "") as transaction:
             if not target.store.claim_chunk(*ids, self.chunk.number):

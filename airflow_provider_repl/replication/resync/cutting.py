@@ -23,6 +23,8 @@ class Cut:
 
 def cut(replica: Replica, resync: Resync) -> Cut:
     link, mapping = replica.link, replica.mapping
+    if not (resync.direct or replica.capturing.has_log):
+        return Cut([Chunk(0, task=Task.NOTHING)])  # publishing compares every row anyway
     comparison, by_pages = Comparison(replica, resync.within), _may_go_by_pages(replica, resync)
     source = comparison.source
     storage = link.source.reader.storage(source.table) if by_pages else None

@@ -167,7 +167,8 @@ def _pass_over_backlog(replica: Replica, token: str) -> dict[str, Receipt]:
 
 def _add_chunks(replica: Replica, resync: Resync) -> None:
     link, store, before = replica.link, replica.link.target.store, replica.state.fingerprint
-    if before:
+    rules_for(replica.table).await_earlier_changes(link.source, replica.plan, replica.capture)
+    if before and replica.capturing.has_log:
         link.source.inspector.await_uncaptured(
             replica.extract, before.facts, replica.fingerprint.facts
         )

@@ -15,18 +15,21 @@ from airflow_provider_repl.model.mapping import Stage
 from airflow_provider_repl.model.state import Phase
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.drain import deliver
+from airflow_provider_repl.replication.drain.comparing import ComparingFeed, feed_for
 from airflow_provider_repl.replication.drain.feed import Delivery, Feed
 from airflow_provider_repl.replication.drain.relatives import with_relatives
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync.plan import copy_table, lines_in, lost_rows, progress
 from airflow_provider_repl.replication.table import ddl, runs
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.diagnose import (
     Diagnosis,
     TargetSide,
     copy_verdict,
     diagnose,
 )
-from airflow_provider_repl.replication.table.replica import Replica
+from airflow_provider_repl.replication.table.replica import Replica, rules_for
+from airflow_provider_repl.rows.batch import RowBatch
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +49,17 @@ class Publication(Feed):
             self.action = Feed.action
         self.quarantine.left_out = link.target.store.rejections(self.state.id, self._resync.id)
         self._lost = lost_rows(link, target)
+
+    def prepare(self) -> None:
+        self._mark: list[RowBatch] = []
+        if self.table.versions_view:  # drawing its order is a write, so not for the snapshot
+            replica = Replica.installed(self.link, self.table)
+            self._mark = rules_for(self.table).mark_of_copy(
+                self.link.source, replica.plan, replica.capture, self._resync
+            )
+
+    def own_rows(self) -> list[RowBatch]:
+        return self._mark
 
     def diagnose(self, capture: Capture | None) -> Diagnosis:
         found = diagnose(self.link, self.table, capture, self.target, publishing=True)
@@ -70,6 +84,10 @@ class Publication(Feed):
             state.log_complete_since = max(self.log_complete_since(), resync.started_at)
         state.phase, state.cleanup.indexes, state.edits = Phase.READY, True, []
         return super().record(counts, token)
+
+
+class ComparedPublication(ComparingFeed, Publication):
+    """No log tells what changed while the chunks were read, so every row is compared."""
 
 
 def publish(link: Link, tables: Sequence[Table]) -> list[Delivery]:
@@ -113,4 +131,7 @@ def _build_key(link: Link, table: Table) -> None:
 
 
 def _feed_for(link: Link, table: Table, target: TargetSide) -> Feed:
-    return (Publication if target.is_copied else Feed)(link, table, target)
+    if not target.is_copied:
+        return feed_for(link, table, target)
+    has_log = capturing(link.source, table).has_log
+    return (Publication if has_log else ComparedPublication)(link, table, target)

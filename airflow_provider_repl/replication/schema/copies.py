@@ -41,13 +41,14 @@ class Copy:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        """By the source's names. Excluded ones are missing."""
-        names = (column.name for column in self.replica.extract.columns)
-        return dict(zip(names, self.replica.mapping.columns, strict=False))
+        """By the source's names. Excluded and masked ones are missing."""
+        pairs = zip(self.replica.extract.columns, self.replica.mapping.columns, strict=False)
+        return {ours.name: theirs for ours, theirs in pairs if not ours.hashed}
 
     def column(self, name: str) -> Column:
         if name not in self.columns:
-            raise NotCarried(f"column {name} of {self.table.label} is excluded")
+            why = "masked" if name.casefold() in map(str.casefold, self.table.mask) else "excluded"
+            raise NotCarried(f"column {name} of {self.table.label} is {why}")
         return self.columns[name]
 
     def original(self, name: str) -> Column:

@@ -9,10 +9,13 @@ from airflow_provider_repl.model.cutover import CutoverStage
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.install import leftovers
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.status import coverage
 from airflow_provider_repl.replication.status.outcomes import with_outcomes
 from airflow_provider_repl.replication.status.survey import no_answer, survey
 from airflow_provider_repl.replication.table.health import TableHealth
 from airflow_provider_repl.replication.table.runs import by_table, labelled_states
+
+_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,23 @@ class Status:
     """Source tables that are still captured, though the pipeline no longer lists them."""
     errors: list[str]
     """Of the databases that did not answer."""
+    dropped: Sequence[Name] = ()
+    """Matched tables that are gone from the source. Their copies stay."""
+    uncovered: Sequence[Name] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        """What is worth knowing of tables that are not among `tables`."""
+        notes = [
+            f"{name} is gone from the source, and its copy stays as it is. "
+            "`airflow-repl install --prune` removes what is left of its capture."
+            for name in self.dropped
+        ]
+        if self.uncovered:
+            named, more = self.uncovered[:_NAMED], len(self.uncovered[_NAMED:])
+            rest = f" and {more:,} more" if more else ""
+            notes.append(f"No entry of the file covers {', '.join(map(str, named))}{rest}.")
+        return notes
 
     @property
     def needs_attention(self) -> bool:
@@ -38,13 +58,22 @@ class Status:
         return next((stage for stage in CutoverStage if stage in stages), None)
 
 
-def status(link: Link, tables: Sequence[Table]) -> Status:
+def status(link: Link, tables: Sequence[Table] | None = None) -> Status:
+    """:param tables: by default all, with those that the pipeline's patterns find"""
     try:
-        found, left = survey(link, tables), [capture.table for capture in leftovers(link)]
+        link.find_matches()
+        found, left = (
+            survey(link, link.pipeline.tables if tables is None else tables),
+            leftovers(link),
+        )
+        gone = [] if found.target_error else coverage.dropped(link, left)
+        captured = [capture.table for capture in left if capture.table not in gone]
+        others = [] if tables is not None else coverage.uncovered(link)
     except ReplError as error:
         link.close()
-        return _without_source(link, tables, str(error))
-    return Status(found.tables, left, [found.target_error] if found.target_error else [])
+        return _without_source(link, link.pipeline.tables if tables is None else tables, str(error))
+    errors = [found.target_error] if found.target_error else []
+    return Status(found.tables, captured, errors, gone, [n for n in others if n not in captured])
 
 
 def _without_source(link: Link, tables: Sequence[Table], error: str) -> Status:

@@ -10,6 +10,7 @@ from croniter import croniter
 from airflow_provider_repl.model.capture import BacklogSize
 from airflow_provider_repl.model.state import now
 from airflow_provider_repl.pipeline import Pipeline, Table
+from airflow_provider_repl.pipeline.values import CONTINUOUS, ON_CHANGES
 from airflow_provider_repl.replication.table.health import Health, Problem
 
 GRACE = timedelta(minutes=5)
@@ -23,7 +24,7 @@ def is_overdue(pipeline: Pipeline, age: timedelta) -> bool:
         return False
     if isinstance(schedule, timedelta):
         due += schedule
-    elif schedule != "@continuous":
+    elif schedule not in (CONTINUOUS, ON_CHANGES):
         schedule = "0 0 1 */3 *" if schedule == "@quarterly" else schedule  # Airflow's own preset
         due = croniter(schedule, due.astimezone(ZoneInfo(pipeline.timezone))).get_next(datetime)
     return now() > due + GRACE
@@ -31,6 +32,10 @@ def is_overdue(pipeline: Pipeline, age: timedelta) -> bool:
 
 def overdue(pipeline: Pipeline) -> Problem:
     return _behind(pipeline, "overdue", "A drain should have delivered the waiting changes by now")
+
+
+def uncompared(pipeline: Pipeline) -> Problem:
+    return _behind(pipeline, "overdue", "A drain should have compared every row by now")
 
 
 def alerts(pipeline: Pipeline, table: Table, backlog: BacklogSize) -> Iterator[Problem]:

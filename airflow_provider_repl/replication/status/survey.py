@@ -5,14 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from airflow_provider_repl.databases.installer import RENEW
-from airflow_provider_repl.errors import LockTimeout, PermanentError, ReplError, TransientError
+from airflow_provider_repl.errors import (
+    LockTimeout,
+    NotInstalled,
+    PermanentError,
+    ReplError,
+    TransientError,
+)
 from airflow_provider_repl.model.capture import BacklogSize, Capture
 from airflow_provider_repl.model.records import Run
 from airflow_provider_repl.model.state import State, now
 from airflow_provider_repl.pipeline import Pipeline, Table
+from airflow_provider_repl.replication.install.matched import NeedsOwner, Newcomers
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status import lateness
+from airflow_provider_repl.replication.status.compared import with_last_pass
 from airflow_provider_repl.replication.status.outcomes import with_outcomes
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.cutover_health import remarks
 from airflow_provider_repl.replication.table.diagnose import (
     Diagnosis,
@@ -55,7 +64,7 @@ def survey(
         error = str(cause)
         found = [_without_target(each, error) for each in found]
     else:
-        found = _examine(link, _with_states(link, found, states), runs)
+        found = _with_newcomers(link, _examine(link, _with_states(link, found, states), runs))
     wanted = set(tables)
     return Survey([each for each in hold_groups(pipeline, found) if each.table in wanted], error)
 
@@ -65,7 +74,7 @@ def count(link: Link, tables: Sequence[Table], count_to: int = EXACT_ROWS) -> li
     pipeline = link.pipeline
     limit = max(count_to, pipeline.backlog.min_rows, pipeline.backlog.alert_rows or 0)
     members = [table for unit in pipeline.units(tables).values() for table in unit]
-    captures = find_captures(link, members)
+    captures = find_captures(link, [t for t in members if capturing(link.source, t).has_log])
     with link.source.catalog.looking_at(capture.table for capture in captures.values()):
         return [_count(link, table, captures.get(table), limit) for table in members]
 
@@ -112,10 +121,30 @@ def _count(link: Link, table: Table, capture: Capture | None, limit: int) -> Tab
     return found.having(*lateness.alerts(link.pipeline, table, backlog))
 
 
+def _with_newcomers(link: Link, tables: Sequence[TableHealth]) -> list[TableHealth]:
+    """Say of each new match that the next drain installs it, or why it cannot."""
+    found = {each.table: each for each in tables}
+    missing = [each.table for each in tables if each.health is Health.NOT_INSTALLED]
+    if not (link.pipeline.matches and missing):
+        return list(tables)
+    with link.looking_at_source(missing), link.looking_at_target(missing):
+        newcomers = Newcomers(link, missing, quick=True)
+        for table in newcomers.tables:
+            error = NotInstalled(f"{table.label} is new. The next drain installs and loads it.")
+            problem = Problem.of(Health.NOT_INSTALLED, "new_match", error)
+            try:
+                newcomers.check(table)
+            except PermanentError as refusal:
+                code = "needs_owner" if isinstance(refusal, NeedsOwner) else "cannot_install"
+                problem = Problem.of(Health.STOPPED, code, refusal)
+            found[table] = replace(found[table], problems=(problem,))
+    return list(found.values())
+
+
 def _without_target(found: TableHealth, error: str) -> TableHealth:
-    if found.capture is None:
+    if found.capture is None and found.table.capture == "trigger":
         return found.having(absent(found.table))
-    if found.capture.paused:
+    if found.capture and found.capture.paused:
         return found.having(paused(found.table, found.capture.paused))
     return found if found.obstacle else found.having(no_answer(error))
 
@@ -149,7 +178,11 @@ def _examine(link: Link, tables: Sequence[TableHealth], runs: Sequence[Run]) -> 
             judged |= {each.table: each.having(_failed(error)) for each in doubted.values()}
         else:
             again = [
-                replace(each, capture=captures.get(table_id), state=states.get(table_id))
+                replace(
+                    each,
+                    capture=captures.get(table_id) if each.table.capture == "trigger" else None,
+                    state=states.get(table_id),
+                )
                 for table_id, each in doubted.items()
             ]
             judged |= _judge_all(link, again, runs)
@@ -166,7 +199,7 @@ def _judge_all(
     sides, runs_by_table = {}, by_table(runs)
     with suppress(ReplError):  # each is then read alone, to find the one at fault
         sides = TargetSide.read_all(link, {t.table: t.state for t in tables if t.state}, runs)
-    with link.looking_at_source([each.table for each in tables if each.capture]):
+    with link.looking_at_source([each.table for each in tables if each.capture or each.state]):
         return {
             each.table: _judge(
                 link,
@@ -220,7 +253,8 @@ def _with_diagnosis(pipeline: Pipeline, found: TableHealth, diagnosis: Diagnosis
     if found.age and not found.alerts and lateness.is_overdue(pipeline, found.age):
         found = found.having(lateness.overdue(pipeline))
     chore = diagnosis.verdict.reason if diagnosis.verdict else replica and _chore(replica)
-    return replace(found, chore=chore or found.chore)
+    found = replace(found, chore=chore or found.chore)
+    return with_last_pass(found, replica) if replica and not replica.capturing.has_log else found
 
 
 def _chore(replica: Replica) -> str | None:
@@ -230,7 +264,8 @@ def _chore(replica: Replica) -> str | None:
     if state.cleanup:
         return "the clean-up after a resync is unfinished"
     keep_log = None if state.resync or state.baseline else link.pipeline.keep_log
-    oldest = link.source.log.oldest_kept(replica.capture) if keep_log else None
+    keeps = keep_log and replica.capturing.has_log
+    oldest = link.source.log.oldest_kept(replica.capture) if keeps else None
     # A tenth more, so that purging does not take a drain for every row.
     if keep_log and oldest and now() - oldest > keep_log * 1.1:
         return "kept log rows have expired"
@@ -238,12 +273,21 @@ def _chore(replica: Replica) -> str | None:
 
 
 def _notices(replica: Replica) -> Iterator[Problem]:
+    if replica.capturing.has_log:
+        yield from _on_triggers(replica)
+    yield from _on_stale_columns(replica)
+
+
+def _on_triggers(replica: Replica) -> Iterator[Problem]:
     installer = replica.link.source.installer
     if not replica.defect and (why := installer.why_dated(replica.extract, replica.capture)):
         yield Problem(Health.OK, "trigger_dated", f"{replica.table.label}: {why}", RENEW)
     for risk in installer.risks(replica.extract):
         cause = f"{replica.table.label}: {risk.problem}"
         yield Problem(Health.OK, "writes_at_risk", cause, risk.remedy)
+
+
+def _on_stale_columns(replica: Replica) -> Iterator[Problem]:
     relation = replica.destination.relation
     for name in replica.state.stale_columns_given(replica.fingerprint):
         if relation and relation.column(name):

@@ -111,8 +111,7 @@ class Comparison:
         if not self.recipes:
             return Tally()
         on_source, on_target = _merged(part.on_source), _merged(part.on_target)
-        # A factor in common with a sequence's step would leave most buckets empty.
-        buckets = next(n for n in count(on_source[0].size // BUCKET_ROWS) if gcd(n, 210) == 1)
+        buckets = bucket_count(on_source[0].size)
         try:
             with ThreadPoolExecutor(1) as meanwhile:
                 coming = meanwhile.submit(self.target.sums, on_target, self.recipes[1], buckets)
@@ -143,6 +142,8 @@ class Comparison:
     def recipes(self) -> tuple[Recipe, Recipe] | None:
         """The source's and the target's. None if either cannot spell every column."""
         plan, mapping = self.replica.plan, self.replica.mapping
+        if plan.extract.has_hashed:  # the key never goes to a database
+            return None
         here, there = (side.database.reader.checksums for side in (self.source, self.target))
         columns = list(zip(self.source.columns, self.target.columns, strict=True))
         pairs: list[tuple[Field, Field]] = []
@@ -180,6 +181,11 @@ class Comparison:
             return True
         types = [field.column.type for field in pair]
         return not any(type_.loose or type_.ignores_padding or type_.large for type_ in types)
+
+
+def bucket_count(rows: int) -> int:
+    """A factor in common with a sequence's step would leave most buckets empty."""
+    return next(n for n in count(rows // BUCKET_ROWS) if gcd(n, 210) == 1)
 
 
 def _merged(chunks: Sequence[Chunk]) -> list[Chunk]:

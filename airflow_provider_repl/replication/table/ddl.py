@@ -19,6 +19,7 @@ from airflow_provider_repl.model.plan import PlannedColumn, TablePlan
 from airflow_provider_repl.model.state import Cleanup, ColumnPrint, Fingerprint, State
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table import versions
 from airflow_provider_repl.replication.table.fingerprints import Change
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.replica import Replica, needs_resync
@@ -100,12 +101,14 @@ def reshape(replica: Replica) -> None:
     if replica.state.cleanup.indexes and not mapping.has_key:
         add_key(link.target, mapping)
     link.target.definitions.renew_change_stage(mapping)
+    versions.provide(link, replica.plan, mapping)
     # The facts stay as they were, for the next drain to judge.
     columns = {"columns": replica.fingerprint.columns, "excluded": replica.fingerprint.excluded}
     with locked(link, [mapping.id]) as states:
         if (state := states.get(mapping.id)) and state.fingerprint == before:
             blank(link.target, mapping, [*reused, *newly_excluded(replica)])
             state.stale_columns = state.stale_columns_given(replica.fingerprint)
+            state.last_pass = None  # a new column's values come only with a pass over every row
             state.fingerprint, state.layout = before.model_copy(update=columns), mapping.layout
             link.target.store.save(state)
 
@@ -251,6 +254,7 @@ def _widen(
     if source.labels != old.type.labels and not wanted.chosen and column.type.labels:
         target.definitions.add_labels(source, column.type)
     widened = not source.same_as(old.type) and source.holds(old.type)
+    widened |= any(wanted.source.hashed != bool(each.hashed_under) for each in past)
     if any(wanted.chosen != each.chosen for each in past) or (
         widened and not wanted.chosen and not column.type.holds(source)
     ):
@@ -261,8 +265,8 @@ def _widen(
                 target.definitions.retype_column(table, column, type_)
             except PermanentError as error:
                 raise PermanentError(
-                    f"Column {column.name} of {table} must become {type_}: {error}. Change it by "
-                    "hand, dropping and making again any view that uses it."
+                    f"Column {column.name} of {table} must become {type_}: {error}. Or change it "
+                    "by hand, dropping and making again any view that uses it."
                 ) from None
 
 

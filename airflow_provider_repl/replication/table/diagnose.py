@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from airflow_provider_repl.errors import NotInstalled, Paused, Resyncing
-from airflow_provider_repl.model.capture import BacklogSize, Capture
+from airflow_provider_repl.model.capture import COMPARED, BacklogSize, Capture
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.conditions import Bound, Condition, OneOf, owned
 from airflow_provider_repl.model.facts import Fact
@@ -18,6 +18,7 @@ from airflow_provider_repl.model.state import Phase, Resync, State, now
 from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import partitions, tokens
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.cutover_health import closed
 from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.health import Health, Problem
@@ -130,6 +131,7 @@ def diagnose(
     :param publishing: judge its completed copy, in place of the live table
     """
     state = target.state if target else None
+    capture = capturing(link.source, table).capture(capture, state)
     if problem := closed(state) or _foreign(table, capture, state):
         return Diagnosis(problem)
     if capture and capture.paused:
@@ -172,6 +174,12 @@ def _foreign(table: Table, capture: Capture | None, state: State | None) -> Prob
 def _not_set_up(table: Table, capture: Capture | None, state: State | None) -> Problem:
     if capture and capture.unfinished:
         return _unfinished(table)
+    if state and state.fingerprint and state.fingerprint.generation == COMPARED:
+        error = NotInstalled(
+            f"{table.label} was compared so far, and has no triggers yet. Run the setup DAG or "
+            "`airflow-repl install`, which copies only the rows that differ."
+        )
+        return Problem.of(Health.STOPPED, "capture_changed", error)
     return _capture_gone(table) if state and state.fingerprint else absent(table)
 
 
@@ -189,8 +197,8 @@ def paused(table: Table, why: str) -> Problem:
 
 
 def count_backlog(replica: Replica) -> BacklogSize:
-    link = replica.link
-    return link.source.log.backlog(replica.capture, link.pipeline.backlog.resync_rows + 1)
+    most = replica.link.pipeline.backlog.resync_rows
+    return replica.capturing.backlog(replica.capture, most + 1)
 
 
 def copy_verdict(replica: Replica, resync: Resync, *, final: bool = False) -> Verdict | None:

@@ -1,6 +1,7 @@
 """Applies a table's options to what the source's catalog says of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from airflow_provider_repl.errors import BadRow, PermanentError
 from airflow_provider_repl.model.catalog import Column, Relation
@@ -8,6 +9,7 @@ from airflow_provider_repl.model.conditions import owned
 from airflow_provider_repl.model.extract import Extract, Keying
 from airflow_provider_repl.model.types import Kind
 from airflow_provider_repl.pipeline import Owns, Table
+from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.pipeline.names import suggest
 from airflow_provider_repl.replication.link import Link
 
@@ -20,28 +22,32 @@ _MOST_TWIN_COLUMNS = 200
 
 def read_extract(link: Link, table: Table) -> Extract:
     name = link.names.on_source(table)
-    relation = link.source.catalog.describe(name)
+    catalog = link.source.catalog
+    relation = catalog.describe(name)
+    if relation is None and table.capture == "compare":
+        relation = catalog.describe_view(name)
     if relation is None:
         raise PermanentError(f"{name} is gone from the source. Remove it from the pipeline.")
-    excluded = [find_column(table, relation, column, "exclude") for column in table.exclude]
-    columns = tuple(column for column in relation.columns if column not in excluded)
+    masks = by_column(table, relation, "mask")
+    relation = _with_hashed(relation, masks)
+    left_out = _left_out(table, relation)
+    redacted = tuple(c for c in relation.columns if masks.get(c.name) == "redact")
+    columns = tuple(c for c in relation.columns if c not in left_out and c not in redacted)
+    if not columns:
+        raise PermanentError(f"{table.label}: its options leave no column to copy. Correct them.")
     key, keying = _choose_key(table, relation, columns)
     for column in key:
-        if column in excluded:
+        if column not in columns:
+            way = "left out of `columns`" if table.columns else "excluded"
             raise PermanentError(
                 f"{table.label}: {column.name} is part of the key, which finds the row on the "
-                "target, so it cannot be excluded."
+                f"target, so it cannot be {'redacted' if column in redacted else way}."
             )
-    if unseen := [c for c in (columns if table.mode == "history" else key) if not c.loggable]:
-        remedy = "Choose another `key`" if unseen[0] in key else "Add it to `exclude`"
-        raise PermanentError(
-            f"{table.label}: column {unseen[0].name} is virtual, so no trigger can log it. "
-            f"{remedy}, or make it a stored column."
-        )
+    if table.capture == "trigger":
+        _refuse_unloggable(table, columns if table.mode == "history" else key, key)
     owns = table.owns
-    if keying is Keying.NONE and (owns or table.deletes == "flag"):
-        option = "owns" if owns else "deletes: flag"
-        raise PermanentError(f"{table.label}: {option} needs a key. Declare one with `key`.")
+    if keying is Keying.NONE:
+        _refuse_options_of_keys(table)
     return Extract(
         link.source.capture_id(name),
         relation,
@@ -52,7 +58,43 @@ def read_extract(link: Link, table: Table) -> Extract:
         owned=owned(owns, _owned_column(table, owns, relation, key)) if owns else None,
         history=table.mode == "history",
         skip_users=link.pipeline.skip_users,
+        closed=bool(table.columns),
+        redacted=tuple(column for column in redacted if column not in left_out),
     )
+
+
+def _with_hashed(relation: Relation, masks: dict[str, str]) -> Relation:
+    if not masks:
+        return relation
+    columns = (replace(c, hashed=masks.get(c.name) == "hash") for c in relation.columns)
+    return replace(relation, columns=tuple(columns))
+
+
+def _left_out(table: Table, relation: Relation) -> list[Column]:
+    option = "columns" if table.columns else "exclude"
+    named = [column for column, _ in _named(table, relation, option)]
+    return [c for c in relation.columns if c not in named] if table.columns else named
+
+
+def _refuse_unloggable(table: Table, logged: Sequence[Column], key: Sequence[Column]) -> None:
+    if unseen := [column for column in logged if not column.loggable]:
+        remedy = "Choose another `key`" if unseen[0] in key else "Add it to `exclude`"
+        raise PermanentError(
+            f"{table.label}: column {unseen[0].name} is virtual, so no trigger can log it. "
+            f"{remedy}, or make it a stored column."
+        )
+
+
+def _refuse_options_of_keys(table: Table) -> None:
+    options = {
+        "owns": table.owns,
+        "deletes: flag": table.deletes == "flag",
+        "synced_at": table.synced_at and table.mode == "mirror",
+        "versions_view": table.versions_view,
+        "changed_at": table.changed_at,
+    }
+    for option in filter(options.get, options):
+        raise PermanentError(f"{table.label}: {option} needs a key. Declare one with `key`.")
 
 
 def find_column(table: Table, relation: Relation, name: str, option: str) -> Column:
@@ -63,9 +105,22 @@ def find_column(table: Table, relation: Relation, name: str, option: str) -> Col
 
 
 def by_column(table: Table, relation: Relation, option: str) -> dict[str, str]:
-    """Return `rename` or `types`, keyed by the catalog's names."""
+    """Return `rename`, `types` or `mask`, keyed by the catalog's names."""
     choices: dict[str, str] = getattr(table, option)
-    return {find_column(table, relation, name, option).name: v for name, v in choices.items()}
+    return {column.name: choices[name] for column, name in _named(table, relation, option)}
+
+
+def _named(table: Table, relation: Relation, option: str) -> list[tuple[Column, str]]:
+    """Find the columns that an option names. Not every table of a `match` has them all."""
+    names = getattr(table, option)
+    if isinstance(table, MatchedTable):
+        return [
+            (column, name)
+            for name in names
+            for column in relation.columns
+            if column.name.casefold() == name.casefold()
+        ]
+    return [(find_column(table, relation, name, option), name) for name in names]
 
 
 def _choose_key(
@@ -108,7 +163,8 @@ def _key_of_twins(
         raise PermanentError(
             f"{table.label} has no key, and no column that SQL can compare. Add a primary key."
         )
-    return (safest or comparable)[:_MOST_TWIN_COLUMNS]
+    plain = tuple(column for column in safest if not column.hashed)
+    return (plain or safest or comparable)[:_MOST_TWIN_COLUMNS]
 
 
 def _owned_column(table: Table, owns: Owns, relation: Relation, key: Sequence[Column]) -> Column:

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from operator import attrgetter
 
 from airflow_provider_repl.databases.source import Source
-from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.capture import COMPARED, Capture
 from airflow_provider_repl.model.digest import digest
 from airflow_provider_repl.model.extract import Extract
-from airflow_provider_repl.model.facts import Fact, Facts, split, what_happened
+from airflow_provider_repl.model.facts import Fact, Facts, read_bound, split, what_happened
 from airflow_provider_repl.model.formats import options_in_format_1
 from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import ColumnPrint, Fingerprint
 from airflow_provider_repl.pipeline import Table
+from airflow_provider_repl.pipeline.match import MatchedTable
 
 _OUTDATED = "its triggers were made for other columns or options"
 _INDEXES = "copy_indexes"
@@ -54,22 +56,35 @@ def take(plan: TablePlan, generation: str, facts: Facts) -> Fingerprint:
     extract, keyed = plan.extract, plan.mode.unique and not plan.mode.audit
     return Fingerprint(
         generation=generation,
-        facts=facts,
+        facts=_without_masked_bounds(extract, facts),
         key=sorted(column.name for column in extract.key) if keyed else [],
         columns=plan.column_prints,
         excluded=[c.name for c in extract.relation.columns if c not in extract.columns],
         options=_options(plan.table),
         history=extract.history,
         origin=plan.origin_values,
+        versions_view=plan.versions_view,
     )
+
+
+def _without_masked_bounds(extract: Extract, facts: Facts) -> Facts:
+    """A partition's bound is made of its column's values."""
+    masked = {c.name for c in extract.columns if c.hashed} | {c.name for c in extract.redacted}
+    return {
+        name: value
+        for name, value in facts.items()
+        if not (masked and split(name)[0] is Fact.BOUND and read_bound(value).column in masked)
+    }
 
 
 def judge(
     source: Source, plan: TablePlan, before: Fingerprint, now: Fingerprint, defect: str | None
 ) -> Verdict | None:
     table, extract = plan.table, plan.extract
-    if unsafe := _unsafe(before, now):
+    if unsafe := _unsafe(before, now) or _unmasks(plan, before, now):
         return unsafe
+    if (before.generation == COMPARED) != (now.generation == COMPARED):
+        return Verdict(Change.RELOAD, "capture_changed", "its kind of capture has changed")
     reshaped = before.columns != now.columns
     if gap := _gap(source, extract, before, now, defect):
         expected = reshaped and gap.code in _SIDE_EFFECTS
@@ -78,6 +93,8 @@ def judge(
         before.options in _stored_options(table, indexes=each) for each in (False, True)
     )
     if not same_options or before.origin != now.origin or is_remapped(before, now.columns):
+        return EDITED
+    if now.versions_view not in (None, before.versions_view):  # it needs a snapshot with its mark
         return EDITED
     if refilled := _refilled(extract, before, now):
         reason = f"column {refilled} has values that no trigger saw"
@@ -105,9 +122,10 @@ def _stored_options(table: Table, *, indexes: bool) -> list[dict[str, str]]:
 
 
 def is_remapped(before: Fingerprint, columns: dict[str, ColumnPrint]) -> bool:
-    """Whether `rename` or `types` now says something else of a column that was there before."""
+    """Whether `rename`, `types` or `mask` says something else of a column that was there before."""
     pairs = [(old, columns[name]) for name, old in before.columns.items() if name in columns]
-    return any((old.target, old.chosen) != (new.target, new.chosen) for old, new in pairs)
+    options = attrgetter("target", "chosen", "hashed_under")
+    return any(options(old) != options(new) for old, new in pairs)
 
 
 def _gap(
@@ -129,6 +147,15 @@ def _unsafe(before: Fingerprint, now: Fingerprint) -> Verdict | None:
         reason = f"its key changed from ({old_key}) to ({new_key}); check the target's key"
         return Verdict(Change.UNSAFE, "key_changed", reason)
     for name in before.columns.keys() & now.columns:
+        checks = {before.columns[name].hashed_under, now.columns[name].hashed_under}
+        if len(checks) > 1 and None in checks:
+            continue  # the pipeline has changed its type, not the source
+        if len(checks) > 1:
+            reason = (
+                "mask_key has changed, so new hashes would not match those that the target has; "
+                "unless that is meant, restore the key"
+            )
+            return Verdict(Change.UNSAFE, "mask_key_changed", reason)
         old, new = before.columns[name].type, now.columns[name].type
         if old.shape == new.shape and not new.same_as(old):
             reason = f"column {name} changed its decimals with lc_monetary; check the target"
@@ -141,6 +168,22 @@ def _unsafe(before: Fingerprint, now: Fingerprint) -> Verdict | None:
                 "check that the target's column suits it",
             )
     return None
+
+
+def _unmasks(plan: TablePlan, before: Fingerprint, now: Fingerprint) -> Verdict | None:
+    """A `match` passes over a name that no column has, so a renamed one would lose its mask."""
+    if not isinstance(plan.table, MatchedTable) or plan.table.columns:
+        return None
+    hidden = {*before.excluded, *(name for name, c in before.columns.items() if c.hashed_under)}
+    gone = hidden - {*now.columns, *now.excluded}
+    new = {name for name, c in now.columns.items() if not c.hashed_under} - before.columns.keys()
+    if not (gone and new):
+        return None
+    reason = (
+        f"the masked or excluded column {min(gone)} is gone, and {', '.join(sorted(new))} may "
+        "hold its values; if so, first mask or exclude that too"
+    )
+    return Verdict(Change.UNSAFE, "masked_column_renamed", reason)
 
 
 def _refilled(extract: Extract, before: Fingerprint, now: Fingerprint) -> str | None:

@@ -49,7 +49,8 @@ class Forecast:
                 old, column = known.get(wanted.source.name), plan.find(wanted, relation)
                 if old and column and old.type.labels != wanted.source.type.labels:
                     provided += [] if wanted.chosen else [column.name]
-                if old and column and old.chosen != wanted.chosen:
+                remasked = old and bool(old.hashed_under) != wanted.source.hashed
+                if old and column and (old.chosen != wanted.chosen or remasked):
                     relation = _retyped(relation, column, _foresee(preparation, wanted))
         provided += [wanted.name for wanted in coming if not wanted.chosen]
         types = {wanted: _foresee(preparation, wanted) for wanted in coming}

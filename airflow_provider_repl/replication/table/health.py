@@ -89,6 +89,8 @@ class TableHealth:
     age: timedelta | None = None
     chore: str | None = None
     """What a drain would do here even with an empty log."""
+    can_wait: bool = False
+    """Its chore comes with every run, so it is no reason to start one."""
     capture: Capture | None = None
     state: State | None = None
     last: Mapping[str, Run] = field(default_factory=dict)

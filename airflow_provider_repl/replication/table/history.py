@@ -117,6 +117,20 @@ class HistoryRules(MirrorRules):
     def snapshot_order(self, source: Source, capture: Capture) -> int | None:
         return source.log.next_order(capture)
 
+    def await_earlier_changes(self, source: Source, plan: TablePlan, capture: Capture) -> None:
+        if plan.versions_view:  # which would take the snapshot's older row for a new version
+            source.log.await_writers(capture)
+
+    def mark_of_copy(
+        self, source: Source, plan: TablePlan, capture: Capture, resync: Resync
+    ) -> list[RowBatch]:
+        """It shows a snapshot that has no row, and which changes a snapshot may have seen."""
+        if not plan.versions_view:
+            return []
+        began, last = f"{resync.started_at:%F %T.%f}+00", str(source.log.next_order(capture))
+        audit = [f"{resync.id}:copied", str(resync.order), "copied", began, last, None]
+        return [RowBatch.of([[*(None for _ in plan.extract.columns), *audit, None]])]
+
     def as_copied(
         self, batches: Iterable[RowBatch], resync: Resync, chunk: int
     ) -> Iterable[RowBatch]:

@@ -23,6 +23,7 @@ from airflow_provider_repl.replication.table.conversion import RowConverter
 from airflow_provider_repl.replication.table.quarantine import Quarantine
 from airflow_provider_repl.rows.batch import RowBatch
 from airflow_provider_repl.rows.conversion import Unfit, converter
+from airflow_provider_repl.rows.masking import hasher
 from airflow_provider_repl.rows.translation import Translator
 
 LineTypes = tuple[Type, ...]
@@ -63,12 +64,17 @@ class ImageConverter(RowConverter):
         """The place of `repl_change` in a line."""
         self._translators: dict[LineTypes, Translator] = {}
         self._candidates = self._candidate_types() if altered else {}
+        self._hashers = {
+            place: hasher(plan.mask_key, column.type)
+            for place, column in enumerate(plan.extract.columns)
+            if column.hashed
+        }
 
     def convert(self, batches: Iterable[RowBatch]) -> Iterator[RowBatch]:
         """Convert the source's lines, and then the images in quarantine."""
         held = dict(self.quarantine.held)
         self.quarantine.retried = set(held)
-        for batch in map(self._with_missing, filter(None, batches)):
+        for batch in map(self._with_missing, map(self._masked, filter(None, batches))):
             if not (held or self._candidates):
                 yield from self._convert(batch, self._types)
                 continue
@@ -86,6 +92,17 @@ class ImageConverter(RowConverter):
 
     def kept_keys(self) -> list[Row]:
         return []  # nothing is ever removed
+
+    def _masked(self, batch: RowBatch) -> RowBatch:
+        """This comes first, as the quarantine keeps an image as it is here."""
+        if not self._hashers:
+            return batch
+        rows = batch.rows()
+        for row in rows:
+            for place, hash_ in self._hashers.items():
+                if (value := row[place]) is not None:
+                    row[place] = hash_(value)
+        return RowBatch.of(rows)
 
     def _with_missing(self, batch: RowBatch) -> RowBatch:
         """A logged line ends in the places of the columns that it lacks, a snapshot's in NULL."""
@@ -112,6 +129,8 @@ class ImageConverter(RowConverter):
         """By its place, the types that each column is known to have had, and a test for each."""
         found = {}
         for place, column in enumerate(self.plan.extract.columns):
+            if column.hashed:
+                continue
             types, old = [column.type], self.plan.before.get(column.name)
             if old and not old.type.same_as(column.type):
                 types = sorted([*types, old.type], key=lambda each: each.kind in _UNCHECKED)
@@ -129,7 +148,7 @@ class ImageConverter(RowConverter):
     def _convert(self, batch: RowBatch, types: LineTypes) -> Iterator[RowBatch]:
         if types not in self._translators:
             line = tuple(
-                replace(wanted, source=replace(wanted.source, type=type_))
+                replace(wanted, source=replace(wanted.source, type=type_, hashed=False))
                 for wanted, type_ in zip(self.plan.line, types, strict=True)
             )
             plan = replace(self.plan, line=line, key=(line[self._change],))

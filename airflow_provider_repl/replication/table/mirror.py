@@ -66,6 +66,15 @@ class MirrorRules:
         """Say where a copy that begins now stands among the changes."""
         return None
 
+    def await_earlier_changes(self, source: Source, plan: TablePlan, capture: Capture) -> None:
+        """Return once a copy would see every change that stands before it."""
+
+    def mark_of_copy(
+        self, source: Source, plan: TablePlan, capture: Capture, resync: Resync
+    ) -> list[RowBatch]:
+        """Return what is published with a copy, besides its rows."""
+        return []
+
     def as_copied(
         self, batches: Iterable[RowBatch], resync: Resync, chunk: int
     ) -> Iterable[RowBatch]:

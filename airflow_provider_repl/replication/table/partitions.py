@@ -17,7 +17,8 @@ _MOST_BOUNDS = 50
 
 def touched(replica: Replica, before: Fingerprint) -> list[Bound] | None:
     """Return the bounds of the partitions that have had a gap. None if more has happened."""
-    if not replica.extract.relation.partitioned or replica.plan.mode.appends:
+    extract = replica.extract
+    if not extract.relation.partitioned or replica.plan.mode.appends or extract.has_hashed_key:
         return None
     relation, inspector = replica.destination.relation, replica.link.source.inspector
     if (

@@ -1,15 +1,16 @@
 """Decides which target column takes which source column, and refuses pairs that are unsafe."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Column, Name, Relation
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.mapping import GONE
-from airflow_provider_repl.model.modes import mode_of, text_column
+from airflow_provider_repl.model.modes import HASH, SYNCED_AT, mode_of, text_column
 from airflow_provider_repl.model.plan import PlannedColumn, TablePlan
 from airflow_provider_repl.pipeline import Table
+from airflow_provider_repl.pipeline.mask_key import read_mask_key
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.extracts import by_column
 
@@ -25,17 +26,17 @@ def plan_table(link: Link, table: Table, extract: Extract) -> TablePlan:
     def own(column: Column, *, key: bool = False) -> PlannedColumn:
         return PlannedColumn(fold(column.name), column, key)
 
-    line = {
-        column: PlannedColumn(
-            fold(renamed[column.name])
-            if column.name in renamed
-            else link.names.carried(column.name),
-            column,
-            key=mode.unique and not mode.audit and column in extract.key,
-            chosen=chosen.get(column.name),
+    def copied(column: Column) -> PlannedColumn:
+        name = column.name
+        finds_rows = (mode.unique and not mode.audit) or bool(table.versions_view)
+        return PlannedColumn(
+            fold(renamed[name]) if name in renamed else link.names.carried(name),
+            replace(column, type=HASH) if column.hashed else column,
+            key=finds_rows and column in extract.key,
+            chosen=chosen.get(name),
         )
-        for column in extract.columns
-    }
+
+    line, mask_key = {column: copied(column) for column in extract.columns}, link.pipeline.mask_key
     audit = [own(column, key=column is mode.audit[0]) for column in mode.audit]
     plan = TablePlan(
         table,
@@ -47,6 +48,10 @@ def plan_table(link: Link, table: Table, extract: Extract) -> TablePlan:
             own(text_column(name, _ORIGIN_LENGTH), key=mode.unique) for name in table.origin
         ),
         deleted_at=own(mode.deleted_at) if mode.deleted_at else None,
+        synced_at=own(SYNCED_AT) if table.synced_at else None,
+        redacted=tuple(map(copied, extract.redacted)),
+        mask_key=read_mask_key(mask_key) if mask_key else None,
+        versions_view=table.versions_view and fold(table.versions_view),
     )
     for name, count in Counter(wanted.name for wanted in plan.columns).items():
         if count > 1 or name.lower() == GONE.name or not link.target.catalog.column_name_fits(name):

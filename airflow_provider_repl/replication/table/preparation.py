@@ -19,11 +19,13 @@ from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import Phase, Share, State, now
 from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.table import ddl, fingerprints, tokens
+from airflow_provider_repl.replication.table import ddl, fingerprints, tokens, versions
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.fingerprints import Change
 from airflow_provider_repl.replication.table.locking import locked, retry_on_lock_timeout
+from airflow_provider_repl.replication.table.masks import refuse_plain_values
 from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.replica import Replica, not_installed, rules_for
 
@@ -39,7 +41,8 @@ class Preparation:
 
     @classmethod
     def of(cls, link: Link, table: Table) -> "Preparation":
-        return cls(link, rules_for(table).plan(link, table, read_extract(link, table)))
+        kind = cls if capturing(link.source, table).has_log else _WithoutTriggers
+        return kind(link, rules_for(table).plan(link, table, read_extract(link, table)))
 
     @property
     def table(self) -> Table:
@@ -51,8 +54,9 @@ class Preparation:
 
     @property
     def may_load_directly(self) -> bool:
-        """Whether nobody else writes the table, and its key cannot fail once the rows are in."""
-        return self.share is None and self.extract.keying is not Keying.DECLARED
+        """Whether nobody else writes the table, its key cannot fail, and no row needs a time."""
+        unchecked = self.extract.keying is Keying.DECLARED
+        return not (self.share or unchecked or self.plan.synced_at)
 
     @property
     def share(self) -> Share | None:
@@ -109,6 +113,8 @@ class Preparation:
                 table.label, extract.table, extract.key, extract.conditions
             )
         destination = Destination.of(self.link, table)
+        if known_state := self.state():
+            refuse_plain_values(target, self.plan, known_state, destination.relation)
         state = self._enrol(destination, adopt=adopt)
         before, relation = state.fingerprint, destination.relation
         if relation is None:
@@ -126,6 +132,7 @@ class Preparation:
             self.refuse_keyless(mapping)
         if mapping.layout != state.layout:
             target.definitions.renew_change_stage(mapping)
+        versions.provide(self.link, self.plan, mapping)
         return mapping
 
     def _create(self, name: Name, *, with_key: bool) -> Relation:
@@ -184,6 +191,8 @@ class Preparation:
         """Once one is added again nothing shows that it is empty, so no comparison so far holds."""
         filled = state.known.columns if state.known else {}
         for wanted in self.plan.missing(relation) if relation else ():
+            if wanted in self.plan.unfilled:
+                continue
             old = filled.get(wanted.source.name)
             if old is None or old.target == wanted.name:
                 state.end_resync()
@@ -279,3 +288,32 @@ class Preparation:
     def _capture_is_faulty(self) -> bool:
         capture = self.capture()
         return bool(capture and fingerprints.inspect(self.link.source, self.extract, capture)[1])
+
+
+class _WithoutTriggers(Preparation):
+    """Of a table that is compared. All that it can need on the source is to lose old triggers."""
+
+    def capture(self) -> Capture | None:
+        return capturing(self.link.source, self.table).capture(None, self.state())
+
+    def mend_capture(self) -> None:
+        source, label = self.link.source, self.table.label
+        if not (old := source.capture(self.extract.id)):
+            return
+        if source.installer.may_mend(self.extract):
+            retry_on_lock_timeout(
+                label, partial(source.installer.together([old]).remove, force=True)
+            )
+            log.warning("%s: its triggers and its log are removed, as it is now compared", label)
+        else:
+            log.warning(
+                "%s: its old triggers still fill their log. Have the table's owner run what "
+                "`airflow-repl install --sql --prune` prints.",
+                label,
+            )
+
+    def renew_capture(self) -> None:
+        pass
+
+    def _capture_is_faulty(self) -> bool:
+        return False

@@ -11,12 +11,15 @@ from airflow_provider_repl.model.fitting import map_onto
 from airflow_provider_repl.model.mapping import TableMapping
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import ddl
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.forecast import Forecast
 from airflow_provider_repl.replication.table.preparation import Preparation
 
 
 def rehearse_source(preparation: Preparation, capture: Capture | None) -> None:
     installer, extract = preparation.link.source.installer, preparation.extract
+    if not capturing(preparation.link.source, preparation.table).has_log:
+        return
     if capture is None or installer.suits(extract, capture):  # else its log is to be replaced
         with _naming(preparation.table.label):
             installer.rehearse(extract, capture)

@@ -8,6 +8,7 @@ from functools import cached_property
 from airflow_provider_repl.databases.installer import NEEDS_OWNER
 from airflow_provider_repl.errors import NeedsResync, NotInstalled, ReplError
 from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.catalog import Relation
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.fitting import map_onto
 from airflow_provider_repl.model.mapping import TableMapping
@@ -16,6 +17,7 @@ from airflow_provider_repl.model.state import Fingerprint, Phase, State
 from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import fingerprints
+from airflow_provider_repl.replication.table.capturing import Triggers, capturing
 from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
@@ -44,7 +46,7 @@ class Replica:
     ) -> "Replica":
         """Reads the source alone."""
         extract = read_extract(link, table)
-        facts, defect = fingerprints.inspect(link.source, extract, capture)
+        facts, defect = capturing(link.source, table).inspect(extract, capture)
         plan = rules_for(table).plan(link, table, extract, destination, state.known, facts)
         fingerprint = fingerprints.take(plan, capture.generation, facts)
         return cls(link, plan, capture, state, destination, fingerprint, defect)
@@ -55,6 +57,7 @@ class Replica:
         table_id = link.names.table_id(table)
         capture = link.source.capture(table_id)
         state = link.target.store.states([table_id]).get(table_id)
+        capture = capturing(link.source, table).capture(capture, state)
         refuse_closed(state)
         if capture is None or state is None:
             raise not_installed(table)
@@ -74,6 +77,15 @@ class Replica:
     @property
     def extract(self) -> Extract:
         return self.plan.extract
+
+    @property
+    def capturing(self) -> Triggers:
+        return capturing(self.link.source, self.table)
+
+    @property
+    def takes_keys(self) -> bool:
+        """Whether a row of the target can be sent again, by putting its key into a log."""
+        return self.capturing.has_log and not self.extract.has_hashed_key
 
     @cached_property
     def mapping(self) -> TableMapping:
@@ -106,13 +118,19 @@ class Replica:
             return Verdict(Change.GAP, "options_changed", "its target_table has changed")
         if relation is None:
             return Verdict(Change.GAP, "target_dropped", "the target's table was dropped")
+        return self._on_columns(relation, verdict)
+
+    def _on_columns(self, relation: Relation, verdict: Verdict | None) -> Verdict | None:
         known = self.state.fingerprint.columns if self.state.fingerprint else {}
         for wanted in self.plan.missing(relation):
-            if verdict is None or wanted.source.name in known:
+            was_filled = verdict is None or wanted.source.name in known
+            if was_filled and wanted not in self.plan.unfilled:
                 reason = f"the target's column {wanted.name} was dropped"
                 return Verdict(Change.GAP, "target_column_dropped", reason)
         if verdict:
             return verdict
+        if self.plan.missing(relation):
+            return Verdict(Change.RESHAPE, "columns_changed", "its options add a column")
         if not self.mapping.has_key:
             change = Change.RESHAPE if self.state.cleanup.indexes else Change.GAP
             return Verdict(change, "target_key_dropped", "the target's table has lost its key")
@@ -151,7 +169,7 @@ def find_capture(
 def find_captures(
     link: Link, tables: Collection[Table], captures: dict[str, Capture] | None = None
 ) -> dict[Table, Capture]:
-    """Find captures by name, as their tables may be gone."""
+    """Find captures by name, as their tables may be gone. Even a compared table may have one."""
     alike: dict[tuple[str, str], dict[str, Capture]] = defaultdict(dict)
     for each in (link.source.captures() if captures is None else captures).values():
         alike[each.table_schema, each.table_name.casefold()][each.table_name] = each

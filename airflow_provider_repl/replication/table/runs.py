@@ -76,9 +76,11 @@ def by_table(runs: Iterable[Run]) -> defaultdict[str, list[Run]]:
 
 
 def known_differences(state: State, runs: Iterable[Run]) -> int:
-    """Count what the last verify left differing, unless a resync has followed."""
+    """Count what the last verify left differing, unless a resync or a whole pass has followed."""
     whole = [r for r in runs_of(state, runs) if r.action in ("verify", "resync") and not r.error]
-    return whole[-1].differences if whole else 0
+    if not whole or (state.last_pass and state.last_pass.whole_at > whole[-1].ended_at):
+        return 0
+    return whole[-1].differences
 
 
 def state_by_label(link: Link, states: dict[str, State], table: Table) -> State | None:

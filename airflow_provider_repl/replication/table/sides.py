@@ -36,7 +36,9 @@ class Side:
 
     @classmethod
     def of_source(cls, source: Database, extract: Extract) -> Self:
-        key = () if extract.keying is Keying.NONE else extract.key
+        # The ends of a range are stored on the target, and a view would be sorted for each.
+        uncut = extract.keying is Keying.NONE or extract.has_hashed_key or extract.relation.is_view
+        key = () if uncut else extract.key
         names = tuple(column.name for column in key)
         indexed = extract.keying is Keying.ENFORCED or any(
             index.plain and index.columns[: len(key)] == names for index in extract.relation.indexes
@@ -94,7 +96,8 @@ class Side:
 
     @property
     def packing(self) -> str | None:
-        return self.database.reader.packing(self.columns)
+        hashed = any(column.hashed for column in self.columns)
+        return None if hashed else self.database.reader.packing(self.columns)
 
     def read_packed(self, chunk: Chunk, *more: Condition) -> Generator[bytes, None, None]:
         reader = self.database.reader

@@ -14,6 +14,7 @@ from airflow_provider_repl.model.capture import Capture, Receipt
 from airflow_provider_repl.model.state import Phase, State
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.locking import locked
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,8 @@ def acknowledge(link: Link, receipts: Mapping[str, Receipt], token: str) -> None
 
 
 def refuse_foreign_log(link: Link, table: Table) -> None:
+    if not capturing(link.source, table).has_log:
+        return
     table_id = link.names.table_id(table)
 
     def seems_foreign(states: Mapping[str, State]) -> bool:
@@ -75,6 +78,8 @@ def claim_log(link: Link, table: Table, *, rebind: bool) -> None:
 
     :param rebind: even if it is another's
     """
+    if not capturing(link.source, table).has_log:
+        return
     table_id, token = link.names.table_id(table), new_token()
     with locked(link, [table_id]) as states:
         state, capture = states[table_id], link.source.captures([table_id])[table_id]

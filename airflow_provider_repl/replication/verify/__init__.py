@@ -113,6 +113,9 @@ def _send_again(comparer: Comparer, wrong: KeySet) -> None:
     """Log the keys that differ and those in quarantine, all or none, and drain them."""
     replica, translator = comparer.replica, comparer.translator
     link, table = replica.link, replica.table
+    if not replica.takes_keys:
+        drain(link, [table], comparing=[table])
+        return
     with KeySet(translator.identity) as keys:
         rejections = link.target.store.rejections(replica.state.id)
         rejected = [Suspect(list(each.key.values())) for each in rejections]

@@ -1,7 +1,7 @@
 """Compares the table without locks, then looks again at the suspects under the lock."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Generator, Iterable, Iterator, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice, starmap
@@ -118,20 +118,43 @@ class Comparer:
         size = len(suspects) if scans else _KEYS_AT_ONCE
         outcomes: dict[Identity, SecondLook] = {}
         with self.target.begin([extract.id], new_token()) as transaction:
+            with transaction.kept_alive():
+                originals = self._originals(suspects)
             for start in range(0, len(suspects), size):
-                outcomes |= self._look_again(transaction, suspects[start : start + size])
+                outcomes |= self._look_again(transaction, suspects[start : start + size], originals)
             if any(isinstance(outcome, Difference) for outcome in outcomes.values()):
                 self._logged = 0
                 with transaction.kept_alive(), self.source.reading(extract.table):
-                    for key in rows_of(self.source.log.waiting_keys(extract)):
+                    for key in rows_of(self.replica.capturing.waiting_keys(extract)):
                         self._logged += 1
                         identity = translator.identity(translator.target_key(key))
                         if isinstance(outcomes.get(identity), Difference):
                             outcomes[identity] = Omission.WAITING
         return [outcomes[translator.identity(key)] for key in suspects]
 
+    def _originals(self, keys: Sequence[Row]) -> dict[Identity, list[Row]]:
+        """Find the source's keys that these stand for, if it can have them."""
+        translator, extract = self.translator, self.extract
+        if not extract.has_hashed_key:
+            return {
+                translator.identity(key): [translator.source_key(key)]
+                for key in keys
+                if translator.fits(key, "source")
+            }
+        # Only hashing every key again tells.
+        wanted, found = set(map(translator.identity, keys)), defaultdict[Identity, list[Row]](list)
+        with self.source.reading(extract.table):
+            read = self.source.reader.read(extract.table, extract.key, extract.conditions)
+            for key in rows_of(read):
+                if (identity := translator.identity(translator.target_key(key))) in wanted:
+                    found[identity] += [] if key in found[identity] else [key]
+        return found
+
     def _look_again(
-        self, transaction: TargetTransaction, keys: Sequence[Row]
+        self,
+        transaction: TargetTransaction,
+        keys: Sequence[Row],
+        originals: Mapping[Identity, Sequence[Row]],
     ) -> dict[Identity, SecondLook]:
         translator, source, target = self.translator, self.comparison.source, self.comparison.target
         wanted = {translator.identity(key): key for key in keys}
@@ -140,7 +163,7 @@ class Comparer:
         def reject(key: Row, error: BadRow) -> None:
             unfit[translator.identity(key)] = error.column or ""
 
-        on_source = [translator.source_key(key) for key in keys if translator.fits(key, "source")]
+        on_source = [key for identity in wanted for key in originals.get(identity, ())]
         on_target = [
             key
             for key in keys

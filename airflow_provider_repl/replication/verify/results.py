@@ -113,6 +113,8 @@ class Verification:
     def _remedies(self) -> Iterator[str]:
         if self.quarantined:
             yield "`airflow-repl status` says why the target rejects the rows in quarantine."
+        if self.differing > self.quarantined and self.table.capture == "compare":
+            yield "Rows that the application has changed again since the repair count as differing."
         if self.differing > self.quarantined:
             columns = dict.fromkeys(name for each in self.remaining for name in each.columns)
             where = f" in {', '.join(columns)}" if columns else ""
@@ -154,16 +156,20 @@ class Verification:
             yield f"left out: {count:,} {_OMISSIONS[omission]}"
         if self.caveat:
             yield self.caveat
+        if self.differing and self.table.capture == "compare":
+            yield "it has no log, so rows that have changed since the last drain count as differing"
         if limits := self.limits():
             yield f"covers only {'; '.join(limits)}"
 
     def limits(self) -> list[str]:
         """Say how the pipeline narrows what should be equal."""
         table = self.table
+        left_out = [*table.exclude, *(name for name, how in table.mask.items() if how == "redact")]
         limits = {
             "the source's rows that match `where`": table.where,
             "the target's rows of this `origin`": table.origin,
-            f"the columns other than {', '.join(table.exclude)}": table.exclude,
+            f"the columns {', '.join(table.columns)}": table.columns,
+            f"the columns other than {', '.join(left_out)}": left_out,
         }
         return [words for words, is_set in limits.items() if is_set and table.mode == "mirror"]
 

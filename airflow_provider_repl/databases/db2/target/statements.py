@@ -39,6 +39,7 @@ class Db2Statements(Statements):
             changes.append(f"{self.session.reference(flag)} = NULL")
         if not changes:
             return [insert]
+        changes += [f"{column} = {now}" for column, now in self.stamp().items()]
         outdated = f"{self.ours()} AND {self.has_line(f'{present} AND {self.outdated()}')}"
         return [f"UPDATE {self.live} t SET {', '.join(changes)} WHERE {outdated}", insert]
 

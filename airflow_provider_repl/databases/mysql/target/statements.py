@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from airflow_provider_repl.databases.sql.session import Session
 from airflow_provider_repl.databases.sql.statements import Statements, assigned
 from airflow_provider_repl.model.catalog import Column
 from airflow_provider_repl.model.types import Kind
@@ -14,6 +15,10 @@ class MySqlStatements(Statements):
 
     def equal(self, column: Column, left: str, right: str) -> str:
         return f"{left} <=> {right}"
+
+    @classmethod
+    def can_compare(cls, session: Session, column: Column) -> bool:
+        return True
 
     def differs(self, columns: Sequence[Column]) -> str:
         """Compare strings by their bytes, whatever their collation."""

@@ -5,6 +5,7 @@ from functools import partial
 
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.oracle.session import OracleSession
+from airflow_provider_repl.databases.oracle.source import advice
 from airflow_provider_repl.databases.oracle.source.archiving import OracleArchiver
 from airflow_provider_repl.databases.oracle.source.capture import Objects, Scripts
 from airflow_provider_repl.databases.oracle.source.change_log import OracleChangeLog
@@ -12,7 +13,9 @@ from airflow_provider_repl.databases.oracle.source.gaps import OracleInspector
 from airflow_provider_repl.databases.oracle.source.installer import OracleInstaller
 from airflow_provider_repl.databases.source import Source
 from airflow_provider_repl.databases.sql.source import SqlSource
+from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Name
+from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.pipeline import Pipeline
 
 
@@ -33,6 +36,9 @@ class OracleSource(SqlSource):
         self.log, self.installer = OracleChangeLog(self), OracleInstaller(self)
         self.inspector, self.archiver = OracleInspector(self), OracleArchiver(self)
         self.scripts = Scripts(session, self.registry, pipeline.source.tablespace)
+
+    def advise_on_reading(self, extract: Extract) -> list[Advice]:
+        return list(advice.on_reading(self.session, extract))
 
     # Capture objects
 

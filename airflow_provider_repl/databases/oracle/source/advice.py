@@ -60,15 +60,26 @@ def on_special_table(session: OracleSession, table: Name) -> Iterator[Advice]:
         )
 
 
-def on_rights(
-    session: OracleSession, objects: Objects, *, installed: bool, capped: bool
-) -> Iterator[Advice]:
-    table, log = objects.table, objects.log
+def on_reading(session: OracleSession, extract: Extract) -> Iterator[Advice]:
+    yield from obstacles(session, extract)
+    yield from on_special_table(session, extract.table)
+    yield from _on_read_right(session, extract.table)
+    yield from _on_unseen_redaction(session, blocking=False)
+
+
+def _on_read_right(session: OracleSession, table: Name) -> Iterator[Advice]:
     try:
         session.rows(f"SELECT 1 FROM {session.quote(table)} WHERE 1 = 0")
     except PermanentError:
         grant = granting(session, f"READ ON {session.quote(table)}")
         yield Advice(f"this account cannot read {table}", grant, True)
+
+
+def on_rights(
+    session: OracleSession, objects: Objects, *, installed: bool, capped: bool
+) -> Iterator[Advice]:
+    table, log = objects.table, objects.log
+    yield from _on_read_right(session, table)
     if not installed and log.schema not in session.catalog.schemas():
         yield Advice(f"schema {log.schema} does not exist", "Have the DBA create that user.", True)
     if not installed and (lacking := _lacking_to_install(session, table, log)):

@@ -49,7 +49,6 @@ class OracleChangeLog(SqlChangeLog):
 
     source: "OracleSource"
     session: OracleSession
-    _last_read: Sequence[Name] = ()
 
     def backlog(self, capture: Capture, limit: int) -> BacklogSize:
         found = self._ask(
@@ -64,17 +63,14 @@ class OracleChangeLog(SqlChangeLog):
     def snapshot(self, tables: Sequence[Name], *, for_rows: bool = True) -> Iterator[None]:
         # Readers lock nothing here. DDL after this instant makes a read fail, to be tried again.
         self._await_readable(tables)
-        self._last_read = tables
         with self.session.transaction():
             self.session.execute("SET TRANSACTION READ ONLY")
             yield
 
-    def make_durable(self) -> None:
+    def make_durable(self, table: Name) -> None:
         # A commit is visible before its redo is written. Ours waits for all redo before it, but
         # only if it has changed something. A row of a state that no one else uses holds up nobody.
-        if not self._last_read:
-            return
-        session, table, ours = self.session, self._last_read[0], {"state": token_hex(8)}
+        session, ours = self.session, {"state": token_hex(8)}
         its_log = session.quote(self.source.objects(table).log)
         try:
             with session.transaction():
@@ -157,6 +153,9 @@ class OracleChangeLog(SqlChangeLog):
     def next_order(self, capture: Capture) -> int:
         sequence = self.session.quote(self.source.objects(capture.table).sequence)
         return int(self.session.scalar(f"SELECT {sequence}.NEXTVAL FROM dual"))
+
+    def await_writers(self, capture: Capture) -> None:
+        self.source.run(self.source.scripts.settle(self.source.objects(capture.table)))
 
     def oldest_kept(self, capture: Capture) -> datetime | None:
         oldest = self._ask(capture, f"SELECT {_BY_AGE} MIN(kept_since) AS oldest FROM {{log}} l")[0]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.values import codec
+from airflow_provider_repl.databases.sql.session import Session
 from airflow_provider_repl.databases.sql.statements import Statements, assigned
 from airflow_provider_repl.databases.sql.syntax import Binds
 from airflow_provider_repl.model.catalog import Column
@@ -24,14 +25,18 @@ class OracleStatements(Statements):
     def equal(self, column: Column, left: str, right: str) -> str:
         return self.session.syntax.equal(column, left, right)
 
+    @classmethod
+    def can_compare(cls, session: Session, column: Column) -> bool:
+        assert isinstance(session, OracleSession)
+        if column.type.large and not column.type.loose:
+            return bool(codec(column).lob) and session.catalog.has_dbms_lob
+        return not column.type.loose
+
     def differs(self, columns: Sequence[Column]) -> str:
-        if any(c.type.loose or (c.type.large and not self._compares_lob(c)) for c in columns):
+        if not all(self.can_compare(self.session, column) for column in columns):
             return "1 = 1"
         alike = " AND ".join(self.session.syntax.same(c, *self.pair(c)) for c in columns)
         return f"CASE WHEN {alike} THEN 0 ELSE 1 END = 1"
-
-    def _compares_lob(self, column: Column) -> bool:
-        return bool(codec(column).lob) and self.session.catalog.has_dbms_lob
 
     def same_key(self, left: str = "t", right: str = "s") -> str:
         """MERGE cannot update its key, so `Bob` replaces `bob` even where the two are equal."""

@@ -8,6 +8,7 @@ from airflow_provider_repl.databases.postgres.giving_way import scanning
 from airflow_provider_repl.databases.postgres.reader import PostgresReader
 from airflow_provider_repl.databases.postgres.server_advice import on_server
 from airflow_provider_repl.databases.postgres.session import PostgresSession
+from airflow_provider_repl.databases.postgres.source import advice
 from airflow_provider_repl.databases.postgres.source.archiving import PostgresArchiver
 from airflow_provider_repl.databases.postgres.source.capture import Scripts
 from airflow_provider_repl.databases.postgres.source.change_log import PostgresChangeLog
@@ -26,6 +27,7 @@ from airflow_provider_repl.model.catalog import Column, Name
 from airflow_provider_repl.model.conditions import Condition
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.pipeline import Pipeline
+from airflow_provider_repl.pipeline.model import has_triggers
 
 
 def connect(endpoint: Endpoint, pipeline: Pipeline) -> Source:
@@ -35,8 +37,11 @@ def connect(endpoint: Endpoint, pipeline: Pipeline) -> Source:
     )
     with session.closed_on_error():
         session.require_version(14, "source")
-        if session.is_standby:
-            raise TransientError(f"{session.name} is a standby, and a source must be the primary.")
+        if session.is_standby and (has_triggers(pipeline) or pipeline.archive):
+            raise TransientError(
+                f"{session.name} is a standby, and a source must be the primary, unless every "
+                "table has `capture: compare`."
+            )
         session.reader = SourceReader(session)
         return PostgresSource(session, pipeline, Server.probe(session))
 
@@ -81,6 +86,9 @@ class PostgresSource(SqlSource):
 
     def advise_on_server(self, units: Mapping[str, Sequence[Name]]) -> list[Advice]:
         return on_server(self.session, units)
+
+    def advise_on_reading(self, extract: Extract) -> list[Advice]:
+        return advice.on_reading(self.session, extract.table)
 
     def run(self, script: str, *, commit: bool = False) -> None:
         """Send a script and its COMMIT together, so that no writer waits for our link.

@@ -70,6 +70,12 @@ def on_publishing(session: PostgresSession, log_schema: str) -> list[Advice]:
     ]
 
 
+def on_reading(session: PostgresSession, table: Name) -> list[Advice]:
+    (row,) = session.catalog.about(table, TABLE_RIGHTS, rights=["SELECT"])
+    on_heirs = on_hypertable(session, table) or (_HEIRS if row.has_heirs else [])
+    return on_table(session, table, ["SELECT"]) + on_heirs
+
+
 def on_source(
     session: PostgresSession, table: Name, log_schema: str, *, installed: bool, capped: bool
 ) -> list[Advice]:

@@ -73,7 +73,7 @@ def why_dated(extract: Extract, capture: Capture) -> str | None:
         return "its triggers fail the application's writes if their log gets another owner"
     if extract.history:
         last = int(capture.definition[:4])
-        if added := ", ".join(c.name for c in extract.columns if int(c.identity) > last):
+        if added := ", ".join(c.name for c in extract.relation.columns if int(c.identity) > last):
             return f"its trigger looks up column {added} for every row, which slows writes"
     return None
 

@@ -1,5 +1,6 @@
 """Reads and empties PostgreSQL's logs."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -11,6 +12,7 @@ from airflow_provider_repl.databases.postgres.source.capture import fields
 from airflow_provider_repl.databases.postgres.source.rotation import rotate
 from airflow_provider_repl.databases.postgres.source.uncastable import refuse_uncastable
 from airflow_provider_repl.databases.sql.source import SqlChangeLog
+from airflow_provider_repl.errors import LockTimeout
 from airflow_provider_repl.model.capture import BacklogSize, Capture, Receipt
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.extract import Extract, Keying
@@ -18,6 +20,13 @@ from airflow_provider_repl.rows.batch import RowBatch
 
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.postgres.source import PostgresSource
+
+
+_WRITERS = """
+    SELECT DISTINCT virtualtransaction FROM pg_locks
+    WHERE relation = to_regclass(:table) AND mode = 'RowExclusiveLock' AND granted
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
+_POLL_SECONDS = 0.1
 
 
 class PostgresChangeLog(SqlChangeLog):
@@ -42,8 +51,8 @@ class PostgresChangeLog(SqlChangeLog):
     @contextmanager
     def snapshot(self, tables: Sequence[Name], *, for_rows: bool = True) -> Iterator[None]:
         # The locks come before the first query: a table rewritten after it would read as empty.
-        names = [*map(self.session.quote, sorted(tables))]
-        lock = f"LOCK TABLE {', '.join(names)} IN ACCESS SHARE MODE"
+        names = [*map(self.session.quote, sorted({*tables} - self.session.catalog.unlockable))]
+        lock = f"LOCK TABLE {', '.join(names)} IN ACCESS SHARE MODE" if names else ""
         if not for_rows:  # each is given back at once, and only shows that we may still read it
             tries = (f"LOCK ONLY {name} IN ACCESS SHARE MODE; ROLLBACK TO tried" for name in names)
             lock = ";".join(["SAVEPOINT tried", *tries, "RELEASE tried"])
@@ -55,7 +64,7 @@ class PostgresChangeLog(SqlChangeLog):
             with giving_way(self.session) as self._seen:
                 yield
 
-    def make_durable(self) -> None:
+    def make_durable(self, table: Name) -> None:
         # With synchronous_commit off, a commit is visible before it is on disk. Locking a row makes
         # this a commit of our own, which waits for all before it. That lock holds up no drain.
         self.session.rows(
@@ -107,6 +116,19 @@ class PostgresChangeLog(SqlChangeLog):
     def next_order(self, capture: Capture) -> int:
         sequence = {"sequence": self.source.own(capture.id, "seq")}
         return int(self.session.scalar("SELECT nextval(CAST(:sequence AS regclass))", sequence))
+
+    def await_writers(self, capture: Capture) -> None:
+        # The sequence is locked by whoever has drawn from it, through any partition.
+        session, binds = self.session, {"table": self.source.own(capture.id, "seq")}
+        deadline = time.monotonic() + session.timeouts.idle.total_seconds() / 4
+        writers = set(session.rows(_WRITERS, binds))
+        while writers := writers and writers & set(session.rows(_WRITERS, binds)):
+            if time.monotonic() > deadline:
+                raise LockTimeout(
+                    f"{session.name}: an older transaction is still writing {capture.table}. "
+                    "Try again when it has ended."
+                )
+            time.sleep(_POLL_SECONDS)
 
     def oldest_kept(self, capture: Capture) -> datetime | None:
         query = "SELECT extract(epoch FROM min(logged_at)) FROM {kept}"

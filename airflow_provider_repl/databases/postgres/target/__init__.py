@@ -21,6 +21,7 @@ from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Column, ForeignKey, Name
 from airflow_provider_repl.model.mapping import Stage, TableMapping
 from airflow_provider_repl.model.plan import TablePlan
+from airflow_provider_repl.model.versions import Versions
 from airflow_provider_repl.pipeline import Pipeline
 from airflow_provider_repl.rows.batch import RowBatch
 
@@ -111,6 +112,20 @@ class PostgresTarget(SqlTarget):
                     self.session.execute(f"EXPLAIN {statement}", sql.binds)
 
         rehearse(self.session, steps)
+
+    def provide_view(self, versions: Versions, *, is_ours: bool) -> None:
+        """A view keeps the name that a column had, and cannot be replaced by one with another."""
+        session, view = self.session, self.session.quote(versions.name)
+        names = """
+            SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(:view) AND attnum > 2
+            ORDER BY attnum"""
+        with session.transaction():
+            old = session.rows(names, {"view": view}) if is_ours else []
+            for (name,), column in zip(old, versions.shown, strict=False):
+                if name != column.name:
+                    renaming = f"{session.quote(name)} TO {session.quote(column.name)}"
+                    session.execute(f"ALTER VIEW {view} RENAME COLUMN {renaming}")
+            super().provide_view(versions, is_ours=is_ours)
 
     def constrained_columns(self, table: Name, constraint: str) -> list[str]:
         query = """

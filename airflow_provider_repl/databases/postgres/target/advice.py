@@ -75,7 +75,7 @@ def on_expressions(session: PostgresSession, mapping: TableMapping) -> list[Advi
 
 def on_unfilled(session: PostgresSession, mapping: TableMapping) -> list[Advice]:
     """A domain can forbid NULL, and so can a NOT NULL that is not yet valid."""
-    filled = {*mapping.columns, *mapping.full_key}
+    filled = mapping.filled
     unfilled = {c.name for c in mapping.relation.columns if c.nullable and c not in filled}
     return [
         Advice(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from airflow_provider_repl.databases.postgres.rights import TABLE_RIGHTS
 from airflow_provider_repl.databases.postgres.session import PostgresSession
+from airflow_provider_repl.databases.postgres.target import dependent_views
 from airflow_provider_repl.databases.postgres.target.type_copier import TypeCopier
 from airflow_provider_repl.databases.postgres.types import PostgresType, cast_type
 from airflow_provider_repl.databases.sql.definitions import SqlDefinitions
@@ -100,7 +101,8 @@ class PostgresDefinitions(SqlDefinitions):
         if column.type.amount and new.kind in NUMBERS:
             # Our session counts in cents, whatever the database's lc_monetary does.
             using = f" USING {name}::numeric * 1e{CENTS - self.session.catalog.money_scale}"
-        self._alter(table, f"ALTER COLUMN {name} TYPE {type_}{using}")
+        with dependent_views.set_aside(self.session, table, column.name):
+            self._alter(table, f"ALTER COLUMN {name} TYPE {type_}{using}")
 
     def renew_change_stage(self, mapping: TableMapping) -> None:
         """Each drain makes a temporary one."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from airflow_provider_repl.databases.postgres.session import PostgresSession
+from airflow_provider_repl.databases.sql.session import Session
 from airflow_provider_repl.databases.sql.statements import Statements
 from airflow_provider_repl.model.catalog import Column
 
@@ -11,10 +12,15 @@ class PostgresStatements(Statements):
     """Compares rows by their bytes, so that any type will do."""
 
     session: PostgresSession
+    now = "statement_timestamp()"  # the transaction began before it had the table's lock
     overriding = "OVERRIDING SYSTEM VALUE"
 
     def equal(self, column: Column, left: str, right: str) -> str:
         return self.session.syntax.equal(column, left, right)
+
+    @classmethod
+    def can_compare(cls, session: Session, column: Column) -> bool:
+        return True
 
     def differs(self, columns: Sequence[Column]) -> str:
         """Compare bytes: that works for every type, and tells 1.0 from 1.00."""
