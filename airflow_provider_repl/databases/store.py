@@ -32,7 +32,7 @@ class Store(Protocol):
 
     def save(self, state: State) -> None: ...
 
-    def refuse_read_only(self) -> None:
+    def refuse_read_only(self, states: Iterable[State]) -> None:
         """Change no row, but raise what a drain would, as it could not record that failure."""
 
     def forget(self, table_id: str) -> None:

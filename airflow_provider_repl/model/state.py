@@ -133,6 +133,8 @@ class State(BaseModel):
     layout: str | None = None
     resync: Resync | None = None
     had_rows: bool = False
+    account: str | None = None
+    """The target's account that installed it, and so should be able to write."""
     installed_at: datetime | None = None
     """Runs from before this belong to an earlier installation."""
     log_complete_since: datetime | None = None

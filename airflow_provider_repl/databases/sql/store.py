@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from secrets import token_hex
@@ -209,6 +208,7 @@ class SqlStore(Store):
 
     def add(self, state: State) -> None:
         row = {"table_id": state.id, "pipeline": state.pipeline, "format_version": FORMAT}
+        state.account = self._account()
         try:
             self._session.execute(
                 self._tables.insert().values(**row, state=state.model_dump_json())
@@ -220,9 +220,15 @@ class SqlStore(Store):
     def save(self, state: State) -> None:
         self._session.defer(self._saving, {"id": state.id, "new_state": state.model_dump_json()})
 
-    def refuse_read_only(self) -> None:
-        with suppress(PermanentError):  # an account that only reads cannot tell
+    def refuse_read_only(self, states: Iterable[State]) -> None:
+        try:
             self._session.execute(self._tables.update().where(sa.false()).values(state=""))
+        except PermanentError:  # an account that was only ever meant to read cannot tell
+            if self._account() in {state.account for state in states}:
+                raise
+
+    def _account(self) -> str:
+        return str(self._session.scalar(sa.select(sa.func.current_user())))
 
     def forget(self, table_id: str) -> None:
         for table in (self._tables, self._chunks, self._quarantine):

@@ -48,7 +48,7 @@ def survey(
     try:
         states = link.target.store.states()
         if states and any(each.waiting for each in found):
-            link.target.store.refuse_read_only()
+            link.target.store.refuse_read_only(states.values())
         runs = link.target.store.last_runs(pipeline.name) if with_runs else []
     except ReplError as cause:
         link.close_target()
