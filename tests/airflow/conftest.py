@@ -9,6 +9,7 @@ from airflow_provider_repl.demo.airflow import AirflowCluster
 from tests.airflow.deployment import Deployment
 
 MAX_MAP_LENGTH = 4
+MASK_KEY = "known to the workers alone"
 
 
 @pytest.fixture(scope="package")
@@ -23,6 +24,7 @@ def airflow(tmp_path_factory, dags_folder):
         "AIRFLOW__DAG_PROCESSOR__REFRESH_INTERVAL": "1",
         "AIRFLOW__DAG_PROCESSOR__BUNDLE_REFRESH_CHECK_INTERVAL": "1",
         "AIRFLOW__WORKERS__MIN_HEARTBEAT_INTERVAL": "1",
+        "MASK_KEY": MASK_KEY,
     }
     with AirflowCluster(tmp_path_factory.mktemp("airflow"), dags_folder, {}, settings) as cluster:
         yield cluster

@@ -1,27 +1,25 @@
 """Follows docs/migrating.md, under live writes and a real scheduler."""
 
-import io
 import json
 import re
 import secrets
 import subprocess
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Lock, Thread
 
 import psycopg
 import pytest
 
-from airflow_provider_repl.cli import main
-from airflow_provider_repl.cli.terminal import Terminal
 from airflow_provider_repl.demo.postgres import program
 from airflow_provider_repl.demo.processes import wait_until
 from tests.airflow.deployment import wait_until_equal
 from tests.support.migration import REFUSED
+from tests.support.pages import DOCS, at_the_prompt, examples, typed
 
 pytestmark = pytest.mark.slow
 
-PAGE = Path(__file__).parents[2] / "docs/migrating.md"
+PAGE = DOCS / "migrating.md"
 TABLES = ("customers", "orders")
 SHOP = """
     CREATE SEQUENCE invoices START 1000 CACHE 20;
@@ -82,23 +80,15 @@ def test_the_walk_through(pg, new_deployment, monkeypatch):
     name = f"p{secrets.token_hex(4)}"
     shop = new_deployment(name)
     page = re.sub(r"\b(erp|warehouse)\b", rf"{name}_\1", PAGE.read_text().replace("shop", name))
-    steps = [dict(_blocks(section)) for section in page.split("\n## ")]
-    for conn_id, database in ((f"{name}_erp", pg.source), (f"{name}_warehouse", pg.target)):
-        shop.add_connection(conn_id, database)
-        connection = json.dumps(database.airflow_connection())
-        monkeypatch.setenv(f"AIRFLOW_CONN_{conn_id.upper()}", connection)
-    monkeypatch.setattr(Terminal, "take_over_logging", lambda *_, **__: None)
-    monkeypatch.setenv("AIRFLOW__LOGGING__LOGGING_LEVEL", "ERROR")  # as the command does, for good
-    monkeypatch.chdir(shop.folder)
+    steps = examples(page)
+    at_the_prompt(monkeypatch, shop, {f"{name}_erp": pg.source, f"{name}_warehouse": pg.target})
 
     def follow(number):
         for line in steps[number]["sh"].splitlines():
             command, _, file = line.partition(" > ")
-            with redirect_stdout(io.TextIOWrapper(io.BytesIO(), write_through=True)) as out:
-                assert main(command.split()[1:]) == 0, (line, out.buffer.getvalue())
+            text = typed(command)
             if file:  # with a schedule that a test can wait for
-                text = out.buffer.getvalue().decode().replace("schedule: 1m", "schedule: 10s")
-                shop.add_file(file, text)
+                shop.add_file(file, text.replace("schedule: 1m", "schedule: 10s"))
 
     def schedule(pipeline):
         shop.add_file(f"{pipeline}.py", steps[1]["python"].replace(name, pipeline))
@@ -132,10 +122,3 @@ def test_the_walk_through(pg, new_deployment, monkeypatch):
         assert [run for run in shop.runs(purpose) if run["state"] == "failed"] == []
     follow(6)
     assert schema_of(pg.target) == schema_of(pg.source)
-
-
-def _blocks(section):
-    """Give the text of a section's examples, by language."""
-    found = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", section)
-    for language in {language for language, _ in found}:
-        yield language, "".join(text for each, text in found if each == language)

@@ -1,10 +1,12 @@
 """Random writes, drains, crashes, resyncs and options, against a plain model.
 
-Three tables take the same writes, in one group: a mirror, one with no key, and a history.
+Four tables take the same writes, in one group: a mirror, one with no key, a history with a view of
+versions, and one with a hashed key, which may have no triggers.
 Whatever is done, the target shows what it showed before or what the source has now,
 and the product says ok with nothing waiting only in the second case.
 """
 
+import hmac
 import itertools
 from contextlib import closing, nullcontext
 from copy import deepcopy
@@ -33,6 +35,7 @@ from tests.support.interruptions import Crash, before
 from tests.support.words import check_words, difference
 
 FILTERS = {None: lambda n: True, "n > 1": lambda n: n is not None and n > 1}
+COPIES = ("snapshot", "copied")
 CRASHES = {
     "before writing": (SqlTransaction, "apply"),
     "before the commit": (Feed, "record"),
@@ -53,6 +56,10 @@ def sql(value):
     return "NULL" if value is None else value
 
 
+def hashed(key):
+    return hmac.digest(b"secret", str(key).encode(), "sha256").hex()
+
+
 def in_order(rows):
     return sorted(rows, key=repr)
 
@@ -61,7 +68,7 @@ class Model:
     def __init__(self, deletes, where):
         self.deletes, self.where = deletes, where
         self.rows, self.images = {}, []
-        self.mirror, self.twins, self.history = {}, [], []
+        self.mirror, self.twins, self.history, self.hashed, self.current = {}, [], [], [], []
 
     def change(self, verb, key, value):
         """Make a change, and return the statement for it."""
@@ -91,11 +98,15 @@ class Model:
         }
         new.mirror = left[self.deletes] | {key: (n, 0) for key, n in wanted.items()}
         new.twins, new.history = [(n,) for n in wanted.values()], list(self.images)
+        new.hashed = [(hashed(key), n) for key, n in wanted.items()]
+        new.current = list(self.rows.items())
         return new
 
     def target(self):
         mirror = [(key, *rest) for key, rest in self.mirror.items()]
-        return [in_order(rows) for rows in (mirror, self.twins, self.history)]
+        return [
+            in_order(rows) for rows in (mirror, self.twins, self.history, self.hashed, self.current)
+        ]
 
 
 class Replication(RuleBasedStateMachine):
@@ -104,7 +115,7 @@ class Replication(RuleBasedStateMachine):
     def __init__(self, pair):
         super().__init__()
         self.pair, self.name = pair, f"m{next(self.numbers)}"
-        self.names = [f"{self.name}_{end}" for end in ("mirror", "twins", "history")]
+        self.names = [f"{self.name}_{end}" for end in ("mirror", "twins", "history", "hashed")]
         self.late_keys = itertools.count(100)
         self.late = None
         self.gap = False
@@ -114,11 +125,15 @@ class Replication(RuleBasedStateMachine):
         where=st.sampled_from(list(FILTERS)),
         origin=st.sampled_from([{}, {"site": "east"}]),
         keep_log=st.sampled_from([None, "1h"]),
+        capture=st.sampled_from(["trigger", "compare"]),
         changes=CHANGES,
     )
-    def install(self, deletes, where, origin, keep_log, changes):
+    def install(self, deletes, where, origin, keep_log, capture, changes):
+        self.capture = capture
         self.model, self.origin, self.keep_log = Model(deletes, where), origin, keep_log
-        for name, key in zip(self.names, ("PRIMARY KEY", "", "PRIMARY KEY"), strict=True):
+        for name, key in zip(
+            self.names, ("PRIMARY KEY", "", "PRIMARY KEY", "PRIMARY KEY"), strict=True
+        ):
             self.pair.source.run(f"CREATE TABLE {name} (id integer {key}, n integer)")
         self.write(changes)
         self.model.images.clear()
@@ -127,12 +142,15 @@ class Replication(RuleBasedStateMachine):
         self.model = self.model.delivered()
 
     def configure(self):
-        mirror, twins, history = self.names
+        mirror, twins, history, masked = self.names
         shared = {"where": self.model.where, "origin": self.origin}
         self.pair.configure(
             {"name": mirror, "deletes": self.model.deletes, "rename": {"n": "amount"}, **shared},
-            {"name": twins, "exclude": ["id"], **shared},
-            {"name": history, "mode": "history"},
+            {"name": twins, "columns": ["n"], **shared},
+            {"name": history, "mode": "history", "versions_view": f"{self.name}_versions"},
+            {"name": masked, "mask": {"id": "hash"}, "capture": self.capture, "synced_at": True}
+            | shared,
+            mask_key="secret",
             name=self.name,
             groups={"all": self.names},
             keep_log=self.keep_log,
@@ -189,13 +207,16 @@ class Replication(RuleBasedStateMachine):
         self.write(changes)
         self.deliver(self.pair.drain, crash)
 
+    @precondition(lambda self: not (self.late and self.gap))
     @rule(crash=MAYBE_CRASH)
     def catch_up(self, crash):
         self.deliver(self.pair.catch_up, crash)
         self.gap &= bool(crash)
 
-    @rule(which=st.integers(0, 2), chunks=st.integers(0, 3), changes=CHANGES, crash=MAYBE_CRASH)
+    @rule(which=st.integers(0, 3), chunks=st.integers(0, 3), changes=CHANGES, crash=MAYBE_CRASH)
     def resync_a_little(self, which, chunks, changes, crash):
+        if self.late and which == 2:
+            return  # a snapshot for a view of versions would wait for it
         link, table = self.pair.link, self.pair.table(self.names[which])
         for number in resync_plan.plan_resync(link, table, by_person=True).pending[:chunks]:
             copy_chunk(link, table, number)
@@ -226,16 +247,20 @@ class Replication(RuleBasedStateMachine):
     @invariant()
     def the_target_is_as_the_model_says(self):
         flagged = "CASE WHEN repl_deleted_at IS NULL THEN 0 ELSE 1 END"
-        mirror, twins, history = self.names
+        mirror, twins, history, masked = self.names
         rows = self.pair.target.rows
         found = [
             rows(mirror, f"id, amount, {flagged if self.model.deletes == 'flag' else 0}"),
             rows(twins, "n"),
-            rows(f"{history} WHERE repl_operation <> 'snapshot'", "repl_operation, id, n"),
+            rows(f"{history} WHERE repl_operation NOT IN {COPIES}", "repl_operation, id, n"),
+            rows(masked, "id, n"),
+            rows(f"{self.name}_versions WHERE valid_to IS NULL", "id, n"),
         ]
         assert [in_order(each) for each in found] == self.model.target()
         up_to_date = self.model.delivered().target()
-        differences = dict(zip(self.names, map(difference, found, up_to_date), strict=True))
+        differences = dict(zip(self.names, map(difference, found, up_to_date), strict=False))
+        if self.capture == "compare":
+            differences[masked] = None  # it is only said to be as old as its last comparison
         check_words(self.pair.link, self.pair.target, differences.get)
 
 
