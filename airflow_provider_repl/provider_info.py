@@ -5,6 +5,24 @@ from typing import Any
 _INTEGRATION = "Replication"
 
 
+_DELTA_FIELDS = {
+    "uri": ("Address", "A folder's full path, or s3://bucket/path."),
+    "aws_conn_id": ("AWS Connection", "The id of the Connection that has the keys for S3."),
+    "storage_options": ("Storage options", "Further options for deltalake, as a JSON object."),
+    "retention": ("Retention", "How long older versions stay readable, such as 12h. 7d if empty."),
+}
+_DELTA = {
+    "connection-type": "delta",
+    "hook-class-name": f"{__package__}.hooks.delta.ReplDeltaHook",
+    "hook-name": "Delta Lake",
+    "ui-field-behaviour": {"hidden-fields": ["host", "schema", "login", "password", "port"]},
+    "conn-fields": {
+        name: {"label": label, "description": about, "schema": {"type": ["string", "null"]}}
+        for name, (label, about) in _DELTA_FIELDS.items()
+    },
+}
+
+
 def get_provider_info() -> dict[str, Any]:
     return {
         "package-name": "airflow-provider-repl",
@@ -16,6 +34,8 @@ def get_provider_info() -> dict[str, Any]:
         ),
         "sensors": _modules("sensors", "backlog"),
         "triggers": _modules("triggers", "backlog", "changes"),
+        "hooks": _modules("hooks", "delta"),
+        "connection-types": [_DELTA],
     }
 
 

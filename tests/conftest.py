@@ -10,10 +10,11 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = ["tests.support.postgres", "tests.support.oracle", "tests.support.mysql"]
+pytest_plugins += ["tests.support.delta"]
 pytest_plugins += ["tests.support.db2", "tests.support.selection", "tests.support.order"]
 
 SOURCES = ["postgres", "oracle"]
-TARGETS = ["postgres", "oracle", "mariadb", "mysql", "db2"]
+TARGETS = ["postgres", "oracle", "mariadb", "mysql", "db2", "delta"]
 
 
 def pytest_generate_tests(metafunc):

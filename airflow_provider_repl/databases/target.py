@@ -3,12 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from enum import Enum, auto
+from typing import ClassVar, Protocol
 
 from airflow_provider_repl.databases.database import Database
 from airflow_provider_repl.databases.definitions import Definitions
 from airflow_provider_repl.databases.store import Store
 from airflow_provider_repl.databases.transaction import BadRowHandler, TargetTransaction
+from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Column, ForeignKey, Name
 from airflow_provider_repl.model.conditions import Condition
@@ -34,16 +36,36 @@ class ArchiveJournal(Protocol):
         """Empty the journal, and if asked remove its batch from the table too."""
 
 
+class Ability(Enum):
+    """What not every target can do."""
+
+    GROUPS = auto()  # commit several tables as one
+    TWO_WAY = auto()
+    MIGRATING = auto()  # take an application's schema, and then the application
+    ARCHIVING = auto()
+    VIEWS = auto()
+    INDEXES = auto()
+    EDITING_COPIES = auto()  # load straight into a table, and change what a chunk has staged
+
+
 class Target(Database):
     """A database that keeps the copies, and their state."""
 
     store: Store
     definitions: Definitions
     journal: ArchiveJournal
+    lacks: ClassVar[Mapping[Ability, str]] = {}
+    """What it cannot do, each with the reason."""
+
+    def require(self, ability: Ability, what: str, remedy: str) -> None:
+        if reason := self.lacks.get(ability):
+            raise PermanentError(f"{what} is not possible on {self.name}, as {reason}. {remedy}")
 
     @abstractmethod
     def begin(self, ids: Collection[str], token: str) -> AbstractContextManager[TargetTransaction]:
         """Open a transaction, and lock these tables' states by writing the token to them.
+
+        A target with no locks makes `commit` fail instead, or the end of a block without one.
 
         :raises Busy: if another worker holds one for too long
         """

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
@@ -19,6 +20,7 @@ _HOOKS = {
     "oracle": ("oracle", "ReplOracleHook"),
     "mysql": ("mysql", "ReplMySqlHook"),
     "ibmdb2": ("db2", "ReplDb2Hook"),
+    "delta": ("delta", "ReplDeltaHook"),
 }
 
 
@@ -38,6 +40,8 @@ def endpoint(conn_id: str) -> Endpoint:
     dialect, class_name = _HOOKS[connection.conn_type]
     try:
         hook_class = resolve_name(f"{__name__}.{dialect}:{class_name}")
+        for module in getattr(hook_class, "needs", ()):
+            import_module(module)
     except ModuleNotFoundError as error:
         raise PermanentError(
             f"The Connection {conn_id!r} needs the module {error.name}. "
@@ -46,9 +50,12 @@ def endpoint(conn_id: str) -> Endpoint:
     if prepare := getattr(hook_class, "_prepare", None):
         prepare(connection)
 
+    related = getattr(hook_class, "_related", lambda _: ())(connection)
+    others = {other: _look_up(other) for other in related}
+
     def connect() -> Any:
         hook = hook_class(conn_id)
-        hook.get_connection = lambda _: connection
+        hook.get_connection = lambda wanted: others.get(wanted, connection)
         return hook.get_conn()
 
     return Endpoint(dialect, conn_id, connect)

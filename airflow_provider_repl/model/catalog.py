@@ -110,6 +110,8 @@ class Relation:
     """Statements on it also reach the rows of tables that inherit from it."""
     is_view: bool = False
     """Or anything else that can only be read."""
+    keyed_by_us: bool = False
+    """Its store enforces no key, and a drain keeps to whichever the pipeline has."""
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name or, failing that, whatever its letter case."""
@@ -123,7 +125,8 @@ class Relation:
 
     def is_unique(self, columns: set[str]) -> bool:
         """Whether a unique index is made of exactly these columns."""
-        return any(i.unique and i.plain and set(i.columns) == columns for i in self.indexes)
+        fitting = (i.unique and i.plain and set(i.columns) == columns for i in self.indexes)
+        return self.keyed_by_us or any(fitting)
 
 
 Row = Sequence[str | None]

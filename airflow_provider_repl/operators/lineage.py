@@ -8,6 +8,7 @@ from airflow.sdk import BaseHook
 from openlineage.client.event_v2 import Dataset
 
 from airflow_provider_repl.hooks import open_link
+from airflow_provider_repl.hooks.delta import ReplDeltaHook
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.pipeline import Pipeline, Table
 
@@ -22,7 +23,10 @@ def lineage(pipeline: Pipeline, tables: Sequence[Table]) -> OperatorLineage:  # 
 
 def _datasets(conn_id: str, tables: Iterable[Name]) -> list[Dataset]:
     connection = BaseHook.get_connection(conn_id)
-    server = connection.get_hook().get_openlineage_database_info(connection) or DatabaseInfo(
+    hook = connection.get_hook()
+    if isinstance(hook, ReplDeltaHook):
+        return [Dataset(*hook.dataset(table)) for table in dict.fromkeys(tables)]
+    server = hook.get_openlineage_database_info(connection) or DatabaseInfo(
         scheme=str(connection.conn_type),
         authority=f"{connection.host}:{connection.port}",
         database=connection.schema,

@@ -32,7 +32,7 @@ def encode_columns(columns: Iterable[Values], errors: str = "strict") -> bytes:
 
 def decode(text: bytes) -> list[list[str | None]]:
     return [
-        [_unescape(field) if "\\" in field else field for field in line.split("\t")]
+        [unescape(field) if "\\" in field else field for field in line.split("\t")]
         for line in text.decode(errors="surrogatepass").split("\n")[:-1]
     ]
 
@@ -77,7 +77,7 @@ def _escaped(values: Values) -> Sequence[str]:
 def _unescaped(fields: list[str]) -> Values:
     if "\\" not in "".join(fields):
         return fields
-    return [_unescape(field) if "\\" in field else field for field in fields]
+    return [unescape(field) if "\\" in field else field for field in fields]
 
 
 def _escape(value: str) -> str:
@@ -86,7 +86,7 @@ def _escape(value: str) -> str:
     )
 
 
-def _unescape(field: str) -> str | None:
+def unescape(field: str) -> str | None:
     if field == _NULL:
         return None
     return _ESCAPE.sub(_unescaped_match, field)

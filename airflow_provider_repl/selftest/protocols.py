@@ -50,7 +50,9 @@ def key_changes(scratch: Scratch) -> None:
     scratch.drain()
     expect(
         "keys, with the last digit of each time",
-        sorted(f"{n} {k} {str(time)[-1]}" for n, k, time in scratch.delivered()),
+        sorted(
+            f"{n} {k} {str(time).removesuffix('+00')[-1]}" for n, k, time in scratch.delivered()
+        ),
         ["2 Bob 1", "3 bob 2", "4 BOB 1", "4 bob 1", "9 bob 1"],
     )
 
@@ -81,7 +83,7 @@ def rollback(scratch: Scratch) -> None:
 def resync(scratch: Scratch) -> None:
     _load(scratch)
     link = scratch.link
-    scratch.on_target("DELETE FROM {t} WHERE id = 4", "INSERT INTO {t} VALUES (8, 'stray')")
+    scratch.damage({4: None, 8: ["stray"]})
     plan = plan_resync(link, scratch.table, by_person=True)
     copy_chunk(link, scratch.table, plan.pending[0])
     # Both rows are in the chunk that has just been copied.
@@ -111,11 +113,7 @@ def repair(scratch: Scratch) -> None:
     _load(scratch)
     link, table = scratch.link, scratch.table
     expect("differences at first", verify(link, table).total, 0)
-    scratch.on_target(
-        "DELETE FROM {t} WHERE id = 1",
-        "UPDATE {t} SET v = 'B' WHERE id = 2",
-        "INSERT INTO {t} VALUES (8, 'stray')",
-    )
+    scratch.damage({1: None, 2: ["B"], 8: ["stray"]})
     found = verify(link, table, repair=True).differences
     faults = sorted((str(each.fault), *each.key.values()) for each in found)
     expect("differences", faults, [("different", "2"), ("missing", "1"), ("surplus", "8")])
@@ -141,7 +139,7 @@ def checksums(scratch: Scratch) -> None:
 
 def slice_again(scratch: Scratch) -> None:
     _load(scratch)
-    scratch.on_target("UPDATE {t} SET v = 'x'")
+    scratch.damage({key: ["x"] for key in _LOADED})
     backfill(scratch.link, scratch.table, "id", "2", "3")
     _expect_rows(scratch, "after the backfill", {1: "x", 2: "b", 3: "c", 4: "x", 5: "x"})
 

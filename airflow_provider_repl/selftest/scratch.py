@@ -19,7 +19,10 @@ from airflow_provider_repl.replication.drain.feed import Delivery
 from airflow_provider_repl.replication.install import install, uninstall
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import complete
-from airflow_provider_repl.rows.batch import rows_of
+from airflow_provider_repl.replication.table.conversion import RowConverter
+from airflow_provider_repl.replication.table.quarantine import Quarantine
+from airflow_provider_repl.replication.table.replica import Replica
+from airflow_provider_repl.rows.batch import RowBatch, rows_of
 from airflow_provider_repl.selftest.outcomes import Disproved
 
 log = logging.getLogger(__name__)
@@ -50,6 +53,18 @@ class Scratch:
         for statement in statements:
             session.execute(statement.replace("{t}", session.quote(self.copy)))
 
+    def damage(self, rows: Mapping[int, Row | None]) -> None:
+        """Put these values under these keys on the target, or remove the rows. No SQL is needed."""
+        replica = Replica.loaded(self.link, self.table)
+        mapping, blank = replica.mapping, [None] * (len(replica.mapping.columns) - 1)
+        lines = ([str(k), *(row or blank), None if row else "1"] for k, row in rows.items())
+        refusing = RowConverter(replica.plan, mapping, Quarantine(mapping.id, mapping.label))
+        with self.link.target.begin([mapping.id], token_hex(8)) as transaction:
+            transaction.open(mapping, refusing)
+            transaction.write(mapping.id, RowBatch.of(lines))
+            transaction.apply()
+            transaction.commit()
+
     def install(self) -> None:
         if plan := install(self.link, self.table):
             complete(self.link, [plan])
@@ -58,11 +73,10 @@ class Scratch:
         return drain(self.link, [self.table])
 
     def delivered(self) -> list[Row]:
-        session = session_of(self.link.target)
-        relation = session.catalog.describe(self.copy)
+        relation = self.link.target.catalog.describe(self.copy)
         if relation is None:
             raise Disproved("the target's table was not created")
-        batches = session.reader.read(self.copy, relation.columns)
+        batches = self.link.target.reader.read(self.copy, relation.columns)
         return list(rows_of(batches))
 
 

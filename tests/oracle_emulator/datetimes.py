@@ -16,6 +16,12 @@ class Datetimes(Extension):
             RETURN pg_catalog.date_trunc('second', statement_timestamp() AT TIME ZONE 'UTC');
         CREATE OR REPLACE FUNCTION public.ora_systimestamp() RETURNS ora_tstz STABLE LANGUAGE sql
             RETURN ROW(statement_timestamp(), 0)::ora_tstz;
+        CREATE FUNCTION emulator.earlier(ora_tstz, ora_tstz) RETURNS ora_tstz
+            IMMUTABLE STRICT LANGUAGE sql RETURN least($1, $2);
+        CREATE FUNCTION emulator.later(ora_tstz, ora_tstz) RETURNS ora_tstz
+            IMMUTABLE STRICT LANGUAGE sql RETURN greatest($1, $2);
+        CREATE AGGREGATE public.min(ora_tstz) (sfunc = emulator.earlier, stype = ora_tstz);
+        CREATE AGGREGATE public.max(ora_tstz) (sfunc = emulator.later, stype = ora_tstz);
         CREATE FUNCTION public.sys_extract_utc(timestamptz) RETURNS timestamp
             IMMUTABLE LANGUAGE sql RETURN $1 AT TIME ZONE 'UTC';
         CREATE FUNCTION public.sys_extract_utc(ora_tstz) RETURNS timestamp

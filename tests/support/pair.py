@@ -1,6 +1,9 @@
 """A source and a target, and the product's steps between them."""
 
+import re
 from contextlib import ExitStack
+
+import pytest
 
 from airflow_provider_repl.pipeline import Pipeline
 from airflow_provider_repl.replication import archive, install, verify
@@ -8,6 +11,8 @@ from airflow_provider_repl.replication import resync as resyncing
 from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status import status
+
+_REFUSED_BY_DELTA = re.compile("'(groups|owns|archive|cutover|versions_view|copy_indexes)'")
 
 
 class Pair(ExitStack):
@@ -35,6 +40,10 @@ class Pair(ExitStack):
                 **options,
             }
         )
+        if self.target.dialect == "delta" and (
+            found := _REFUSED_BY_DELTA.search(str([tables, options]))
+        ):
+            pytest.skip(f"Delta refuses {found[0]}, as tests/delta/test_refusals.py shows.")
         endpoints = self.source.endpoint("erp"), self.target.endpoint("warehouse")
         self.link = self.enter_context(Link(pipeline, *endpoints))
         self.link.find_matches()

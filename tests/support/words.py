@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from airflow_provider_repl.model.catalog import Name
 from tests.support import product
 
 _TABLES = {
@@ -111,7 +112,10 @@ def check_words(link, target, compare, *, stuck=(), blind=()):
     if all(map(words.is_ok, words.tables)) and not words.document["needs_attention"]:
         expect(words.all_is_well, "The page has a problem that status does not have.")
     if all(map(words.is_idle, words.tables)):
-        tables = [name for (name,) in target.run(_TABLES[target.dialect])]
+        if target.dialect == "delta":
+            tables = link.target.catalog.tables_starting(Name(target.schema, "repl_"))
+        else:
+            tables = [name for (name,) in target.run(_TABLES[target.dialect])]
         left = list(filter(_STAGING_TABLE.match, tables))
         expect(not left, f"Nothing is under way, but staging tables are left: {left}")
     return words

@@ -169,4 +169,6 @@ def _holds_ordinary(source: Type, target: Type, *, key: bool) -> bool:
         ordinary = replace(ordinary, scale=min(source.scale, 6))
     if source.kind in (Kind.DATE, Kind.INSTANT) and target.kind is Kind.TIMESTAMP:
         ordinary = replace(ordinary, kind=Kind.TIMESTAMP)
+    if source.kind is Kind.TIMESTAMP and target.kind is Kind.INSTANT:
+        ordinary = replace(ordinary, kind=Kind.INSTANT)
     return target.holds(ordinary)

@@ -10,6 +10,7 @@ from airflow_provider_repl.model.catalog import Column, Index, Row
 from airflow_provider_repl.model.types import Kind
 from airflow_provider_repl.pipeline import ArchiveTable
 from airflow_provider_repl.replication.check.findings import Finding, Severity
+from airflow_provider_repl.replication.check.numbers import Digits
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.forecast import Forecast
 from airflow_provider_repl.replication.table.sides import Side
@@ -34,12 +35,14 @@ def scan_rows(link: Link, forecast: Forecast) -> Iterator[Finding]:
             "Create the table with `install --schema-only`, and scan again.",
         )
     with SeenRows() as seen:
-        scanner = _Scanner(forecast, seen)
+        scanner, digits = _Scanner(forecast, seen), Digits(forecast)
         for chunk in source.cut(link.pipeline.chunk_rows):
             with spooled(source.read(chunk)) as lines:
                 for batch in lines:
                     scanner.scan(batch)
+                    digits.scan(batch)
     yield from scanner.findings()
+    yield from digits.findings(link.target.definitions)
 
 
 class _Scanner:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from airflow_provider_repl.databases.target import Ability
 from airflow_provider_repl.errors import LockTimeout, PermanentError, PipelineError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.cutover import CutoverStage
@@ -108,6 +109,7 @@ def _check(link: Link, way_back: NoWayBack) -> Readiness:
     pipeline = link.pipeline
     if not pipeline.tables:
         raise PipelineError("This pipeline only has archives, so there is nothing to cut over.")
+    link.target.require(Ability.MIGRATING, "A cutover", "Migrate to a database.")
     for table in pipeline.tables:
         if table.capture == "compare":
             raise PermanentError(

@@ -94,12 +94,16 @@ class Feed:
         yield from converter.convert(chain(changes, self.own_rows()))
 
         keep_log = self.link.pipeline.keep_log
-        if pending or self.ends_resync or keep_log:
+        if pending or self.ends_resync or (keep_log and self._has_kept_for(keep_log)):
             # A resync that is under way will read these changes again, so step 6 keeps them for it.
             resync = self.state.resync.id if self.state.resync and not self.ends_resync else None
             resync = resync or self._keep_for_cutover()  # and so will a cutover
             seen, keep_since = source.log.seen(replica.capture), now() - (keep_log or timedelta(0))
             self.receipt = Receipt(replica.capture, seen, resync, keep_since)
+
+    def _has_kept_for(self, span: timedelta) -> bool:
+        oldest = self.link.source.log.oldest_kept(self.replica.capture)
+        return oldest is not None and now() - oldest > span
 
     def _keep_for_cutover(self) -> str | None:
         """Return the mark of a prepared cutover, unless its kept rows could fill the source."""

@@ -8,6 +8,7 @@ from itertools import chain
 
 from airflow_provider_repl.databases.dialects import schema_reader, schema_writer
 from airflow_provider_repl.databases.schema import Statement
+from airflow_provider_repl.databases.target import Ability
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.schema import (
@@ -48,6 +49,7 @@ def plan_schema(link: Link, tables: Sequence[Table] | None = None) -> SchemaPlan
     :param tables: only these, with the sequences that they use. By default all of the pipeline's,
         and whatever else their schemas hold.
     """
+    link.target.require(Ability.MIGRATING, "`schema`", "Migrate to a database.")
     return _Comparison(link, link.pipeline.tables if tables is None else tables).run()
 
 

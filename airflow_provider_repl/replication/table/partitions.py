@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from airflow_provider_repl.databases.target import Ability
 from airflow_provider_repl.model.catalog import Column
 from airflow_provider_repl.model.checksums import EXACT_NUMBERS
 from airflow_provider_repl.model.conditions import Bound, Within
@@ -19,6 +20,8 @@ def touched(replica: Replica, before: Fingerprint) -> list[Bound] | None:
     """Return the bounds of the partitions that have had a gap. None if more has happened."""
     extract = replica.extract
     if not extract.relation.partitioned or replica.plan.mode.appends or extract.has_hashed_key:
+        return None
+    if Ability.EDITING_COPIES in replica.link.target.lacks:
         return None
     relation, inspector = replica.destination.relation, replica.link.source.inspector
     if (

@@ -3,13 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from airflow_provider_repl.databases.target import Ability
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Column, Name, Relation
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.mapping import GONE
 from airflow_provider_repl.model.modes import HASH, SYNCED_AT, mode_of, text_column
 from airflow_provider_repl.model.plan import PlannedColumn, TablePlan
-from airflow_provider_repl.pipeline import Table
+from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.pipeline.mask_key import read_mask_key
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.extracts import by_column
@@ -18,6 +19,7 @@ _ORIGIN_LENGTH = 64
 
 
 def plan_table(link: Link, table: Table, extract: Extract) -> TablePlan:
+    _refuse_unable(link, table)
     fold = link.target.catalog.fold
     renamed = by_column(table, extract.relation, "rename")
     chosen = by_column(table, extract.relation, "types")
@@ -56,10 +58,28 @@ def plan_table(link: Link, table: Table, extract: Extract) -> TablePlan:
     for name, count in Counter(wanted.name for wanted in plan.columns).items():
         if count > 1 or name.lower() == GONE.name or not link.target.catalog.column_name_fits(name):
             fault = (
-                "would name two columns" if count > 1 else "is too long for the target, or reserved"
+                "would name two columns"
+                if count > 1
+                else "is too long for the target, or not allowed there"
             )
             raise PermanentError(f"{table.label}: {name!r} {fault}. Change it with `rename`.")
     return plan
+
+
+def _refuse_unable(link: Link, table: Table) -> None:
+    target, pipeline = link.target, link.pipeline
+    is_grouped = target.lacks and any(len(unit) > 1 for unit in pipeline.units([table]).values())
+    options = (
+        (Ability.GROUPS, is_grouped, "its group"),
+        (Ability.TWO_WAY, table.owns, "`owns`"),
+        (Ability.MIGRATING, pipeline.cutover, "the section `cutover`"),
+        (Ability.ARCHIVING, isinstance(table, ArchiveTable), "its archive"),
+        (Ability.VIEWS, table.versions_view, "`versions_view`"),
+        (Ability.INDEXES, table.copy_indexes, "`copy_indexes`"),
+    )
+    for ability, is_wanted, option in options:
+        if is_wanted:
+            target.require(ability, f"{table.label}: {option}", "Remove it from the file.")
 
 
 @dataclass(frozen=True)
@@ -85,7 +105,7 @@ class Destination:
             fault = (
                 "that of one of our state tables"
                 if name in store.names
-                else "too long for the target"
+                else "too long for the target, or not allowed there"
             )
             raise PermanentError(f"{label}: the name is {fault}. Set target_table.")
         for new in [*([] if self.relation else [name]), *([] if store.exists() else store.names)]:

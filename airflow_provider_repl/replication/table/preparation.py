@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from airflow_provider_repl.databases.target import Ability
 from airflow_provider_repl.errors import Busy, LockTimeout, NeedsResync, Paused, PermanentError
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Name, Relation
@@ -56,7 +57,8 @@ class Preparation:
     def may_load_directly(self) -> bool:
         """Whether nobody else writes the table, its key cannot fail, and no row needs a time."""
         unchecked = self.extract.keying is Keying.DECLARED
-        return not (self.share or unchecked or self.plan.synced_at)
+        unable = Ability.EDITING_COPIES in self.link.target.lacks
+        return not (self.share or unchecked or self.plan.synced_at or unable)
 
     @property
     def share(self) -> Share | None:

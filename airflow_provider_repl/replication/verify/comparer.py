@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain, islice, starmap
 
 from airflow_provider_repl.databases.transaction import TargetTransaction
-from airflow_provider_repl.errors import BadRow
+from airflow_provider_repl.errors import BadRow, Busy
 from airflow_provider_repl.model.catalog import Column, Row
 from airflow_provider_repl.model.checksums import Total
 from airflow_provider_repl.model.conditions import OneOf
@@ -30,6 +30,7 @@ _KEYS_AT_ONCE = 250
 _FEWEST, _MOST = 5000, 200_000
 """Suspects in one turn of the lock."""
 _MOST_SCANS = 2
+_TURNS = 3
 
 
 class Comparer:
@@ -108,7 +109,14 @@ class Comparer:
         """
         remaining = chain.from_iterable(batches)
         while some := list(islice(remaining, min(max(_FEWEST, self._logged), _MOST))):
-            yield from zip(some, self._confirm([each.key for each in some]), strict=True)
+            yield from zip(some, self._confirm_in_turn([each.key for each in some]), strict=True)
+
+    def _confirm_in_turn(self, suspects: Sequence[Row]) -> list[SecondLook]:
+        """A target with no lock lets a drain come between, and says so afterwards."""
+        for _ in range(_TURNS - 1):
+            with suppress(Busy):
+                return self._confirm(suspects)
+        return self._confirm(suspects)
 
     def _confirm(self, suspects: Sequence[Row]) -> list[SecondLook]:
         """With no drain running, a key that differs and is not in the log differs for good."""
