@@ -12,6 +12,7 @@ from airflow_provider_repl.model.checksums import BUCKET_ROWS
 from airflow_provider_repl.model.records import Chunk
 from airflow_provider_repl.replication.table.comparison import Comparison
 from airflow_provider_repl.replication.table.replica import Replica
+from tests.support.database import SQL_TARGETS
 
 chance = random.Random(15)
 MICROSECOND = timedelta(microseconds=1)
@@ -137,6 +138,7 @@ def play(pair, types, changes):
     return [change[0] for n, change in enumerate(changes) if n not in matched]
 
 
+@pytest.mark.only(targets=SQL_TARGETS)
 def test_equal_values_match_and_the_least_change_does_not(pair):
     types = TYPES[pair.source.dialect]
     changes = [({name: a}, {name: b}) for name, pairs in types.items() for a, b in pairs]

@@ -3,6 +3,7 @@
 import pytest
 
 from airflow_provider_repl.errors import BadRow, PermanentError
+from tests.support.database import SQL_TARGETS
 
 pytestmark = pytest.mark.only(sources=["postgres"])
 
@@ -78,6 +79,7 @@ def test_children_and_parents_converge_in_any_order(pair, both):
     assert (pair.target.rows("p"), pair.target.rows("k")) == ([(6, None, "new")], [(50, 6)])
 
 
+@pytest.mark.only(targets=SQL_TARGETS)
 def test_a_target_table_without_the_key_is_refused(table):
     table.target.run("CREATE TABLE t (id integer, v varchar(20), n numeric(10, 2))")
     with pytest.raises(PermanentError, match="needs a primary key or a unique index"):

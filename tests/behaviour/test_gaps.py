@@ -28,7 +28,7 @@ def recreate(source):
     )
 
 
-@pytest.mark.only(targets=["postgres"])
+@pytest.mark.only(targets=["postgres", "delta"])
 @pytest.mark.parametrize("gap", [truncate, switch_triggers_off_for_a_while, recreate])
 def test_a_gap_on_the_source_is_noticed_and_healed(loaded, gap):
     old = loaded.target.rows("t")

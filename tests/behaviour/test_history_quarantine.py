@@ -13,6 +13,7 @@ WIDEN = {
     "mysql": "ALTER TABLE t MODIFY v varchar(20)",
     "oracle": "ALTER TABLE t MODIFY (v varchar(20))",
     "db2": "ALTER TABLE t ALTER COLUMN v SET DATA TYPE varchar(20)",
+    "delta": "ALTER TABLE t ALTER v TYPE varchar(20)",
 }
 to_postgres = pytest.mark.only(sources=["postgres"], targets=["postgres"])
 

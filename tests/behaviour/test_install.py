@@ -47,7 +47,7 @@ def test_an_install_that_is_cut_short_at_every_step_resumes(table):
         (link.target.definitions, "add_key"),
         (link.source.log, "acknowledge"),
     ]
-    if table.target.dialect in ("mysql", "db2"):  # the key comes with the table there
+    if table.target.dialect in ("mysql", "db2", "delta"):  # no key is added later there
         steps.remove((link.target.definitions, "add_key"))
     for number, (owner, step) in enumerate(steps, 10):
         with before(owner, step, Crash), pytest.raises(Crash):

@@ -24,6 +24,8 @@ def test_odd_names_pass_through_every_protocol(pair, kinds, names):
         pytest.skip("Oracle allows no double quote in a name, and tests/oracle has its own")
     if "db2" in kinds and names == NAMES["our own"]:
         pytest.skip("these names become upper case on Db2")
+    if "delta" in kinds and names != NAMES["our own"]:
+        pytest.skip("Delta refuses these names, as tests/delta/test_refusals.py shows")
     name, key_name, value_name = names
     table, key, value = map(quoted, names)
     source, target = pair.source, pair.target

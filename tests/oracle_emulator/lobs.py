@@ -1,5 +1,6 @@
 """DBMS_LOB.COMPARE, long binds, and the changes of type that Oracle does not make in place."""
 
+from seerdb.server import session
 from seerdb.server.backend import BackendError, ClobValue
 
 from .extension import Extension
@@ -7,6 +8,26 @@ from .text import NAME, QUALIFIED, pattern, split, stored
 
 TO_LOB = pattern(rf"ALTER TABLE {QUALIFIED} MODIFY\s*\(?{NAME} (?:N?CLOB|BLOB)\b")
 INSERT = pattern(rf"INSERT INTO ({QUALIFIED}) \((.*?)\) VALUES \((.*)\)")
+
+
+def _open_query(cursors, sql, bind_types=(), columns=(), mint=session._Cursors.open_query):
+    """A query with a LOB fetches nothing when it is executed, so it cannot yet say "no rows".
+
+    The Mirror says so. The driver then never asks for the LOBs as text, and the next time that the
+    query runs it takes their locators for their content.
+    """
+    if session._defers_inline_rows(columns):
+        return cursors.open(list(columns), [], sql=sql, bind_types=bind_types)
+    return mint(cursors, sql, bind_types, columns)
+
+
+def _response(columns, rows, *, encode=session.encode_query_response, **more):
+    if not rows and session._defers_inline_rows(columns):
+        more["more"] = True
+    return encode(columns, rows, **more)
+
+
+session._Cursors.open_query, session.encode_query_response = _open_query, _response
 
 
 class Lobs(Extension):

@@ -65,3 +65,6 @@ class Database:
 def _plain(value):
     whole = isinstance(value, Decimal) and value.is_finite() and value == int(value)
     return int(value) if whole else value
+
+
+SQL_TARGETS = ["postgres", "oracle", "mariadb", "mysql", "db2"]

@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -27,6 +28,7 @@ from tests.support.database import Database, unavailable
 _ONLY_SQL = re.compile(
     r"(?i)\b(CHECK|CONSTRAINT|REFERENCES|TRIGGER|INDEX|VIEW|UNIQUE)\b|\b(FROM|INTO) repl_"
 )
+_LENGTH = re.compile(r"(\w+) (?:TYPE )?(varchar\(\d+\))")
 KEY, SECRET = "tester", "secret-of-the-tests"
 
 
@@ -81,19 +83,23 @@ class Lake(Database):
             before = _contents(database)
             result = [database.sql(each) for each in statements][-1]
             columns = [] if result is None else result.to_arrow_table().columns
-            self._write_back(before, _contents(database))
-        return list(zip(*(column.to_pylist() for column in columns), strict=True))
+            self._write_back(before, _contents(database), _LENGTH.findall(text))
+        return list(zip(*(map(_naive, column.to_pylist()) for column in columns), strict=True))
 
-    def _write_back(self, before, after):
+    def _write_back(self, before, after, lengths):
         from deltalake import write_deltalake
 
         for name in before.keys() - after.keys():
             shutil.rmtree(self.path(name))
         for name, rows in after.items():
-            if repr(rows.to_pydict()) != repr(name in before and before[name].to_pydict()):
-                same = name in before and rows.schema == before[name].schema
+            declared = {column: sql for column, sql in lengths if column in rows.schema.names}
+            if declared or repr(rows.to_pydict()) != repr(
+                name in before and before[name].to_pydict()
+            ):
+                same = name in before and rows.schema == before[name].schema and not declared
                 how = {"mode": "overwrite", "schema_mode": None if same else "overwrite"}
-                write_deltalake(self.path(name), rows, storage_options=self.options, **how)
+                noted = _with_lengths(rows, declared)
+                write_deltalake(self.path(name), noted, storage_options=self.options, **how)
 
     def insert(self, table, *rows):
         def literal(value):
@@ -101,6 +107,11 @@ class Lake(Database):
 
         values = ", ".join(f"({', '.join(map(literal, row))})" for row in rows)
         self.run(f"INSERT INTO {table} VALUES {values}")
+
+
+def _naive(value):
+    """A time that had no zone is stored as if in UTC."""
+    return value.replace(tzinfo=None) if isinstance(value, datetime) else value
 
 
 def _contents(database):
@@ -116,6 +127,15 @@ def _contents(database):
         ]
         found[name] = rows.cast(pa.schema(fields))
     return found
+
+
+def _with_lengths(rows, declared):
+    """DuckDB forgets the length of a varchar. Note it as Spark does."""
+    import pyarrow as pa
+
+    noted = {name: {"__CHAR_VARCHAR_TYPE_STRING": sql} for name, sql in declared.items()}
+    fields = [f.with_metadata(noted[f.name]) if f.name in noted else f for f in rows.schema]
+    return pa.table(rows.columns, schema=pa.schema(fields))
 
 
 class Folders:
