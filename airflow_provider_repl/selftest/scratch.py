@@ -150,6 +150,7 @@ class Workshop:
             for side in (source, target)
             for name in side.catalog.tables(side.schema)
             if any(mark in name.lower() for mark in self._marks)
+            if side.catalog.exists(Name(side.schema, name))  # a store may list an empty folder
         ]
 
 

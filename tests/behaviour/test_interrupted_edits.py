@@ -20,18 +20,16 @@ STEPS = {"before the plan": (resync_plan, "begin"), "during the copy": (resync, 
 
 def columns(pair):
     name = pair.link.names.on_target(pair.table())
-    return sorted(
-        (c.name, c.type.sql) for c in pair.link.target.session.catalog.describe(name).columns
-    )
+    return sorted((c.name, c.type.sql) for c in pair.link.target.catalog.describe(name).columns)
 
 
 def staging_tables(pair):
-    names = map(str.lower, pair.link.target.session.catalog.tables(pair.link.target.schema))
+    names = map(str.lower, pair.link.target.catalog.tables(pair.link.target.schema))
     prefix = f"repl_{pair.link.names.table_id(pair.table())}_"
     return [name for name in names if name.startswith(prefix) and not name.endswith("_changes")]
 
 
-@pytest.mark.only(targets=["postgres", "mariadb"])
+@pytest.mark.only(targets=["postgres", "mariadb", "delta"])
 @pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("edit", EDITS)
 def test_an_edit_that_is_interrupted_and_reverted_leaves_no_trace(table, edit, step):
@@ -50,9 +48,7 @@ def test_an_edit_that_is_interrupted_and_reverted_leaves_no_trace(table, edit, s
 
 def test_the_next_drain_finishes_the_clean_up_that_a_crash_skipped(table):
     def indexed():
-        relation = table.link.target.session.catalog.describe(
-            table.link.names.on_target(table.table())
-        )
+        relation = table.link.target.catalog.describe(table.link.names.on_target(table.table()))
         return {name.lower() for index in relation.indexes for name in index.columns}
 
     table.install({"name": "t", "copy_indexes": True})

@@ -31,7 +31,7 @@ class Fault:
     sources: tuple[str, ...] = ("postgres", "oracle")
 
 
-def _finish(worker):
+def finish(worker):
     worker.release()
     return [worker.outcome()]
 
@@ -53,7 +53,7 @@ def freeze(scene, job):
             successor = scene.retried(job)
     finally:
         worker.signal(signal.SIGCONT)
-    return [successor, *_finish(worker)]
+    return [successor, *finish(worker)]
 
 
 def rivals(scene, job):
@@ -62,7 +62,7 @@ def rivals(scene, job):
     # If nothing keeps them out, they get ahead of the worker.
     for other in others:
         other.ends_within(10 if job.sabotage else 0.3)
-    return [*_finish(worker), *(other.outcome() for other in others)]
+    return [*finish(worker), *(other.outcome() for other in others)]
 
 
 def stop(side):
@@ -70,7 +70,7 @@ def stop(side):
         worker, host = (yield), getattr(scene, side)
         with scene.bank.outage(host):
             host.stop()
-            outcomes = _finish(worker)
+            outcomes = finish(worker)
             host.start()
         return outcomes
 
@@ -81,7 +81,7 @@ def network(side, action):
     def strike(scene, job):
         worker, proxy = (yield), getattr(scene, side).proxy
         getattr(proxy, action)()
-        outcomes = _finish(worker)
+        outcomes = finish(worker)
         if action == "silence":
             outcomes.append(scene.retried(job))  # while the server still thinks we are there
         proxy.cut()
@@ -124,14 +124,14 @@ def _lock_what_comes_next(job):
 def user_lock(scene, job):
     worker = yield
     with _user(scene.target, "SELECT 1 FROM repl_tables, checking FOR UPDATE"):
-        return [*_finish(worker), Worker(job).outcome()]
+        return [*finish(worker), Worker(job).outcome()]
 
 
 def deadlock(scene, job):
     """A user takes rows that the worker needs, then asks for those that the worker has."""
     worker = yield
     with _user(scene.target, _lock_what_comes_next(job), "SELECT 1 FROM repl_tables FOR UPDATE"):
-        return _finish(worker)
+        return finish(worker)
 
 
 def migration(scene, job):
@@ -142,9 +142,9 @@ def migration(scene, job):
             changes = (f"ALTER TABLE {table} {change}" for change in ("ADD n integer", "DROP n"))
             source.owner.run(f"SET lock_timeout = '{MIGRATION_SECONDS}s'", *changes)
     except source.driver_error as error:
-        _finish(worker)
+        finish(worker)
         raise Violation(f"The migration failed: {error}") from None
-    return _finish(worker)
+    return finish(worker)
 
 
 def setting(side, name, broken, mended, *, must_be):
@@ -153,7 +153,7 @@ def setting(side, name, broken, mended, *, must_be):
     def strike(scene, job):
         worker, change = (yield), getattr(getattr(scene, side), name)
         change(broken)
-        outcomes = [*_finish(worker), Worker(scene.job("drain", ["money"])).outcome()]
+        outcomes = [*finish(worker), Worker(scene.job("drain", ["money"])).outcome()]
         try:
             with scene.bank.quiet():
                 scene.check_words(stuck=GROUP)
@@ -170,7 +170,7 @@ def full_target(scene, job):
     worker, host = (yield), scene.target
     with scene.bank.outage(host):
         host.disk_full.touch()
-        outcomes = _finish(worker)
+        outcomes = finish(worker)
         host.stop()  # if it has not stopped by itself
         host.disk_full.unlink()
         host.start()
@@ -187,7 +187,7 @@ def rewind(side, save, restore):
         worker = yield
         with scene.bank.outage(host):
             getattr(host, restore)(saved)
-        return _finish(worker)
+        return finish(worker)
 
     return strike
 
@@ -198,7 +198,7 @@ def second_target(scene, job):
     other = scene.target.endpoint("other", "other")
     intruder = Worker(replace(job, operation=operation, tables=("money",), target=other))
     intruder.ends_within(3)
-    outcomes = [*_finish(worker), intruder.outcome()]
+    outcomes = [*finish(worker), intruder.outcome()]
     if outcomes[-1].kind == "done":
         raise Violation("A second target was accepted.")
     return outcomes

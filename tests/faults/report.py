@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from tests.faults.faults import FAULTS
 from tests.faults.steps import STEPS
 
 
@@ -18,8 +17,7 @@ def report(played, steps=STEPS):
         ["---"] * (len(steps) + 3),
         *(
             [fault, *(cells[fault, step] for step in steps), felt[fault], waits.get(fault, "")]
-            for fault in FAULTS
-            if any(cells[fault, step] for step in steps)
+            for fault in sorted({each.fault for each in played})
         ),
     ]
     return "\n".join(

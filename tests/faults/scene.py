@@ -20,6 +20,8 @@ _PATIENT = {"idle": "40s", "statement": "40s"}
 
 
 class Scene(ExitStack):
+    faults, pipeline, hosts, bank_class = FAULTS, PIPELINE, HOSTS, Bank
+
     def __init__(self, kinds, directory, seed):
         super().__init__()
         self.kinds, self.directory, self.seed = kinds, directory, seed
@@ -29,18 +31,19 @@ class Scene(ExitStack):
     def __enter__(self):
         with ExitStack() as on_error:
             on_error.push(self)
-            self.source = self.enter_context(HOSTS[self.kinds[0]](self.directory / "source"))
-            self.target = self.enter_context(HOSTS[self.kinds[1]](self.directory / "target"))
-            self.bank = Bank(self.source, self.target, self.seed)
+            self.source = self.enter_context(self.hosts[self.kinds[0]](self.directory / "source"))
+            self.target = self.enter_context(self.hosts[self.kinds[1]](self.directory / "target"))
+            self.bank = self.bank_class(self.source, self.target, self.seed)
             self._must(self.job("install"))
             self.enter_context(self.bank.open())
             self._feed()
-            self._must(self.job("archive"))
+            if self.pipeline["archive"]:
+                self._must(self.job("archive"))
             on_error.pop_all()
         return self
 
     def job(self, operation, tables=(), *, impatient=False):
-        pipeline = PIPELINE | {"timeouts": _IMPATIENT if impatient else _PATIENT}
+        pipeline = self.pipeline | {"timeouts": _IMPATIENT if impatient else _PATIENT}
         endpoints = self.source.endpoint("source"), self.target.endpoint("target")
         return Job(operation, tuple(tables), pipeline, *endpoints, self.sabotage)
 
@@ -55,7 +58,7 @@ class Scene(ExitStack):
 
     def play(self, name, step):
         """Strike at a step, recover and audit. Return what the workers said meanwhile."""
-        fault, operation = FAULTS[name], step.partition(":")[0]
+        fault, operation = self.faults[name], step.partition(":")[0]
         tables = ["tellers" if operation == "install" else "money"]
         job = self.job(operation, tables, impatient=fault.impatient)
         if operation == "install":
@@ -78,10 +81,13 @@ class Scene(ExitStack):
         """Hold what the product says against the bank's comparison. The writers must be quiet."""
         job, compare = self.job("status"), partial(self.bank.compare, rewound=rewound)
         try:
-            with Link(Pipeline.model_validate(job.pipeline), job.source, job.target) as link:
+            with self._link(job) as link:
                 return check_words(link, self.target.database, compare, stuck=stuck)
         except Untrue as error:
             raise Violation(str(error)) from None
+
+    def _link(self, job):
+        return Link(Pipeline.model_validate(job.pipeline), job.source, job.target)
 
     def _held(self, job, step):
         for _ in range(20):
@@ -110,7 +116,7 @@ class Scene(ExitStack):
         """Only a fault that turns back time gets a person's help, and only when that is asked."""
         outcomes = [self.retried(job)]
         with self.bank.quiet():
-            if job.operation == "archive" or fault.rewinds:
+            if job.operation == "archive" or (fault.rewinds and self.pipeline["archive"]):
                 outcomes.append(last := self.retried(self.job("archive")))
                 if last.kind == "permanent" and fault.rewinds:
                     self.bank.mend_events()

@@ -4,8 +4,9 @@ import itertools
 import random
 
 from tests.faults.faults import FAULTS
+from tests.faults.lake import LAKE_FAULTS
 from tests.faults.move import MOVE_FAULTS
-from tests.faults.steps import CUTOVER_STEPS, STEPS
+from tests.faults.steps import CUTOVER_STEPS, LAKE_STEPS, STEPS
 
 # The emulator is ten times as slow.
 SHARES = {
@@ -33,3 +34,12 @@ def cutover_schedule(seed, faults):
     while cells:
         for cell in chance.sample(cells, len(cells)):
             yield ("postgres", "postgres"), *cell
+
+
+def lake_schedule(seed, faults):
+    """As `schedule`, for Delta tables on S3."""
+    chance = random.Random(seed)
+    cells = list(itertools.product([f for f in LAKE_FAULTS if f in faults], LAKE_STEPS))
+    while cells:
+        for cell in chance.sample(cells, len(cells)):
+            yield chance.choices([("postgres", "s3"), ("oracle", "s3")], [12, 1])[0], *cell

@@ -57,6 +57,7 @@ class Step:
     """The moment before `owner.function` is called, after `skip` calls."""
 
     owner: object
+    """Or its name, if not every installation can import it."""
     function: str
     skip: int = 0
 
@@ -79,6 +80,23 @@ STEPS = {
     "archive: write": Step(SqlJournal, "write"),
     "archive: commit": Step(SqlMarkers, "mark"),
     "archive: settle": Step(archive, "_move_batch", skip=1),
+}
+_DELTA = "airflow_provider_repl.databases.delta"
+_ENTRY, _STORE = f"{_DELTA}.ledger:Entry", f"{_DELTA}.store:DeltaStore"
+_VERSION, _CHANGES = f"{_DELTA}.table:Version", f"{_DELTA}.changes:TableChanges"
+_ANYWHERE = ("install: triggers", "install: token", "drain: snapshot", "drain: acknowledge")
+LAKE_STEPS = {
+    **{name: STEPS[name] for name in (*_ANYWHERE, "resync: plan", "resync: acknowledge")},
+    "install: state": Step(_STORE, "add"),
+    "install: marker": Step(_STORE, "finish_chunk"),
+    "drain: open": Step(_STORE, "holding"),
+    "drain: files": Step(_CHANGES, "apply"),
+    "drain: document": Step(_ENTRY, "commit"),
+    "drain: log entry": Step(_VERSION, "commit"),
+    "drain: tokens": Step(_ENTRY, "_publish_tokens"),
+    "resync: marker": Step(_STORE, "finish_chunk", skip=1),
+    "resync: files": Step(_CHANGES, "apply"),
+    "resync: publish": STEPS["resync: publish"],
 }
 CUTOVER_STEPS = {
     "cutover: prepare": Step(baseline, "compare"),

@@ -5,6 +5,7 @@ import pytest
 from airflow_provider_repl.demo.processes import wait_until
 from tests.faults import Violation
 from tests.faults.faults import FAULTS
+from tests.faults.lake import LakeScene
 from tests.faults.move import Move
 from tests.faults.scene import Scene
 from tests.faults.schedule import SHARES
@@ -24,6 +25,14 @@ def test_a_cutover_loses_nothing_to_a_fault(tmp_path):
     with Move(POSTGRES, tmp_path, seed=1) as scene:
         assert scene.play("kill -9", "cutover: fence")[0].kind == "killed"
         assert scene.play("target commit reply lost", "cutover: swap")[0].kind == "transient"
+
+
+@pytest.mark.slow
+def test_a_lake_loses_nothing_to_a_fault(tmp_path, delta_server):
+    with LakeScene(("postgres", "s3"), tmp_path, seed=1) as scene:
+        assert scene.play("kill -9", "drain: tokens")[0].kind == "killed"
+        assert scene.play("target stopped", "resync: files")[0].kind == "transient"
+        scene.play("target commit reply lost", "drain: log entry")
 
 
 @pytest.mark.slow

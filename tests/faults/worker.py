@@ -1,6 +1,7 @@
 """One operation in a process of its own, which can be held at a step, frozen or killed."""
 
 import os
+import pkgutil
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from airflow_provider_repl.pipeline import Pipeline
 from airflow_provider_repl.replication.link import Link
 from tests.faults import Violation
 from tests.faults.sabotage import SABOTAGE
-from tests.faults.steps import CUTOVER_STEPS, OPERATIONS, STEPS
+from tests.faults.steps import CUTOVER_STEPS, LAKE_STEPS, OPERATIONS, STEPS
 from tests.support.forks import FORKS, preload
 from tests.support.interruptions import before
 from tests.support.pieces import shrink_pieces
@@ -98,8 +99,9 @@ def _work(job, step, pipe):
     if job.sabotage:
         SABOTAGE[job.sabotage]()
     if step:
-        at = (STEPS | CUTOVER_STEPS)[step]
-        stack.enter_context(before(at.owner, at.function, hold, skip=at.skip))
+        at = (STEPS | CUTOVER_STEPS | LAKE_STEPS)[step]
+        owner = pkgutil.resolve_name(at.owner) if isinstance(at.owner, str) else at.owner
+        stack.enter_context(before(owner, at.function, hold, skip=at.skip))
     pipeline = Pipeline.model_validate(job.pipeline)
     try:
         with Link(pipeline, job.source, job.target) as link:

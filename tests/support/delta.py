@@ -8,8 +8,8 @@ import json
 import os
 import re
 import secrets
-import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -57,6 +57,11 @@ class Lake(Database):
 
         return DeltaTable(self.path(name), storage_options=self.options)
 
+    def records(self, name):
+        import pyarrow as pa
+
+        return pa.table(self.table(name).scan()).to_pylist()
+
     def tables(self):
         from deltalake.fs import DeltaStorageHandler
         from pyarrow.fs import FileSelector
@@ -89,8 +94,10 @@ class Lake(Database):
     def _write_back(self, before, after, lengths):
         from deltalake import write_deltalake
 
+        from airflow_provider_repl.databases.delta.storage import Storage
+
         for name in before.keys() - after.keys():
-            shutil.rmtree(self.path(name))
+            Storage("lake", self.connect(), f"{self.schema}/{name}").delete_all()
         for name, rows in after.items():
             declared = {column: sql for column, sql in lengths if column in rows.schema.names}
             if declared or repr(rows.to_pydict()) != repr(
@@ -100,6 +107,13 @@ class Lake(Database):
                 how = {"mode": "overwrite", "schema_mode": None if same else "overwrite"}
                 noted = _with_lengths(rows, declared)
                 write_deltalake(self.path(name), noted, storage_options=self.options, **how)
+
+    def by_clickhouse(self, table, query):
+        """Read a folder's table with a second implementation of the format. `{}` stands for it."""
+        statement = query.format(f"deltaLakeLocal('{self.path(table)}')")
+        command = [sys.executable, "-m", "chdb", statement, "JSONCompactEachRow"]
+        printed = subprocess.check_output(command, cwd=self.uri)
+        return [json.loads(line) for line in printed.splitlines() if line]
 
     def insert(self, table, *rows):
         def literal(value):
@@ -185,8 +199,12 @@ class S3Server(ExitStack):
         return self
 
     def _takes_writes(self):
-        filer = f"http://127.0.0.1:{self.ports['filer']}"
+        master, filer = (f"http://127.0.0.1:{self.ports[name]}" for name in ("master", "filer"))
         try:
+            # A write before the volume server has come would be put off for a quarter of a minute.
+            status = httpx.get(f"{master}/dir/status", trust_env=False)
+            if str(self.ports["volume"]) not in status.text:
+                return False
             written = httpx.put(f"{filer}/buckets/lake/ready", content=b"x" * 2000, trust_env=False)
             return written.is_success and httpx.get(self.url, trust_env=False).status_code < 500
         except httpx.HTTPError:
@@ -212,7 +230,7 @@ class S3Server(ExitStack):
 
 
 FLAGS = ["-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=0"]
-FLAGS += ["-s3.port.iceberg=0"]
+FLAGS += ["-s3.port.iceberg=0", "-master.peers=none"]
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status import status
 
-_REFUSED_BY_DELTA = re.compile("'(groups|owns|archive|cutover|versions_view|copy_indexes)'")
+REFUSED_BY_DELTA = "'(groups|owns|archive|cutover|versions_view|copy_indexes)'"
 
 
 class Pair(ExitStack):
@@ -41,7 +41,7 @@ class Pair(ExitStack):
             }
         )
         if self.target.dialect == "delta" and (
-            found := _REFUSED_BY_DELTA.search(str([tables, options]))
+            found := re.search(REFUSED_BY_DELTA, str([tables, options]))
         ):
             pytest.skip(f"Delta refuses {found[0]}, as tests/delta/test_refusals.py shows.")
         endpoints = self.source.endpoint("erp"), self.target.endpoint("warehouse")

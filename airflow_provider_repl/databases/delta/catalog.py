@@ -22,6 +22,8 @@ class DeltaCatalog(Catalog):
     def __init__(self, lake: Storage) -> None:
         self.lake = lake
         self.held: dict[Name, Version] = {}
+        self.expected: list[str] = []
+        """Schemas that count as there, since a folder comes only with its first table."""
         self._folders: dict[Name, Storage] = {}
 
     def folder(self, table: Name) -> Storage:
@@ -66,8 +68,7 @@ class DeltaCatalog(Catalog):
         return self.lake.uri
 
     def schemas(self) -> list[str]:
-        """A schema's folder comes with its first table, so the usual one always counts."""
-        return list(dict.fromkeys([*self.lake.names(folders=True), self.default_schema]))
+        return list(dict.fromkeys([*self.lake.names(folders=True), *self.expected]))
 
     def tables(self, schema: str) -> list[str]:
         return [name for name in self.lake.names(schema, folders=True) if name != OURS]

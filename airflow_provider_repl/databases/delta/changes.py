@@ -77,7 +77,7 @@ class TableChanges:
 
     def _adopt(self, file: DataFile) -> DataFile:
         """The copy's own folder is out of reach of a VACUUM, and can be removed without a doubt."""
-        storage, path = self._version.storage, files.new_path()
+        storage, path = self._version.storage, files.new_path(bulky=file.is_bulky)
         file.storage.copy(file.path, storage, path)
         return replace(file, storage=storage, path=path)
 

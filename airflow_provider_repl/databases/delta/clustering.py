@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from airflow_provider_repl.databases.delta.files import DataFile, comparable, has_statistics
-from airflow_provider_repl.databases.delta.sorting import MEMORY_BYTES, cut
+from airflow_provider_repl.databases.delta.sorting import cut
 from airflow_provider_repl.model.mapping import TableMapping
 
 FEWEST_ROWS, _MOST_ROWS = 50_000, 1_000_000
@@ -61,7 +61,7 @@ class Layout:
         return small if len(small) > _MOST_SMALL + len(self.files) // 2 else set()
 
     def _is_small(self, file: DataFile) -> bool:
-        return (file.rows or 0) < self.file_rows // 2 and file.size < MEMORY_BYTES // 8
+        return (file.rows or 0) < self.file_rows // 2 and not file.is_bulky
 
     def cut(self, parts: Iterable[pa.Table], rewritten: Collection[DataFile]) -> Iterator[pa.Table]:
         """Cut sorted rows into files, none of which reaches over one that stays."""

@@ -13,12 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from airflow_provider_repl.databases.delta import sorting
 from airflow_provider_repl.databases.delta.storage import Storage
 
 _PREFIX = 32
 """Of a text, writers keep so many characters in a file's statistics."""
 _BATCH_BYTES = 8 << 20
 _MILLISECOND = timedelta(milliseconds=1)
+_BULKY = "bulky"
+"""In the name of a file whose rows take much memory, which its compressed size does not tell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,10 @@ class DataFile:
     greatest: Mapping[str, Any]
     stats: str = ""
     """As the log is to have them, of a file that it does not have yet."""
+
+    @property
+    def is_bulky(self) -> bool:
+        return _BULKY in self.path or self.size > sorting.MEMORY_BYTES // 8
 
     def span(self, column: str) -> tuple[Any, Any] | None:
         """The least and greatest value, as `comparable` gives them. Other writers round these."""
@@ -92,14 +99,14 @@ def fitted(rows: pa.Table, schema: pa.Schema) -> pa.Table:
 
 
 def write(storage: Storage, rows: pa.Table) -> DataFile:
-    sink, path = pa.BufferOutputStream(), new_path()
+    sink, path = pa.BufferOutputStream(), new_path(bulky=rows.nbytes > sorting.MEMORY_BYTES // 4)
     pq.write_table(rows, sink, compression="snappy")
     storage.write(path, content := sink.getvalue())
     return described(storage, path, content.size, _statistics(rows), rows.schema)
 
 
-def new_path() -> str:
-    return f"part-{token_hex(16)}.snappy.parquet"
+def new_path(*, bulky: bool) -> str:
+    return f"part-{token_hex(16)}{f'-{_BULKY}' if bulky else ''}.snappy.parquet"
 
 
 def described(storage: Storage, path: str, size: int, stats: str, schema: pa.Schema) -> DataFile:

@@ -65,6 +65,7 @@ class DeltaTarget(Target):
         self.name, self.catalog = lake.name, DeltaCatalog(lake)
         self.catalog.schemas()  # which shows that the store answers, and lets us in
         self.schema = self.catalog.find_schema(pipeline.target.schema_name)
+        self.catalog.expected.append(self.schema)
         self.reader = DeltaReader(self.catalog)
         if not self.catalog.name_fits(self.schema):
             raise PermanentError(

@@ -1,0 +1,151 @@
+"""No stale worker, and no upkeep by others, puts old rows over new ones or goes unnoticed."""
+
+import shutil
+from contextlib import nullcontext, suppress
+
+import pytest
+
+from airflow_provider_repl.databases.delta.ledger import Entry
+from airflow_provider_repl.databases.delta.table import Version
+from airflow_provider_repl.databases.delta.turns import Turns
+from airflow_provider_repl.errors import Busy, PermanentError
+from airflow_provider_repl.replication import resync
+from airflow_provider_repl.replication.drain import drain
+from tests.support.interruptions import Crash, before
+
+
+@pytest.fixture
+def no_turns(monkeypatch):
+    """As when a worker has been frozen for longer than its turn."""
+    monkeypatch.setattr(Turns, "taken", lambda *_: nullcontext())
+
+
+def by_another_worker(pair, *statements):
+    def act():
+        pair.source.run(*statements)
+        with pair.link.another() as link:
+            drain(link, link.pipeline.tables)
+
+    return act
+
+
+def tidy(table):
+    table.optimize.z_order(["v"])
+    table.vacuum(retention_hours=0, enforce_retention_duration=False, dry_run=False, full=True)
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("UPDATE t SET v = 'old'", "UPDATE t SET v = 'new'"),
+        # The second drain changes no row, and must still keep the first from committing.
+        ("INSERT INTO t VALUES (9, 'old')", "DELETE FROM t WHERE id = 9"),
+    ],
+    ids=["update", "insert"],
+)
+def test_a_stale_worker_cannot_commit(loaded, no_turns, first, then):
+    loaded.source.run(first)
+    with before(Entry, "commit", by_another_worker(loaded, then)), pytest.raises(Busy):
+        loaded.drain()
+    loaded.assert_equal()
+    assert (loaded.status().health, loaded.waiting()) == ("ok", 0)
+
+
+def test_a_stale_resync_cannot_publish(loaded, no_turns):
+    def overtake():
+        with before(Entry, "commit", by_another_worker(loaded, "DELETE FROM t WHERE id = 1")):
+            publish(*arguments)
+
+    publish = resync.publish
+    with pytest.MonkeyPatch.context() as patch:
+        arguments = []
+        patch.setattr(resync, "publish", lambda *given: (arguments.extend(given), overtake()))
+        with pytest.raises(Busy):
+            loaded.resync()
+    loaded.assert_equal()
+    loaded.catch_up()
+    loaded.assert_equal()
+
+
+def test_a_long_drain_keeps_its_turn(loaded):
+    loaded.configure("t", timeouts={"idle": "1s"})
+
+    def rival():
+        for _ in range(6):  # each waits for a quarter of a turn
+            with pytest.raises(Busy, match="is writing this table"):
+                by_another_worker(loaded, "UPDATE t SET v = v || '!'")()
+
+    loaded.source.run("DELETE FROM t WHERE id = 1")
+    with before(Entry, "commit", rival):
+        loaded.drain()
+    loaded.drain()
+    loaded.assert_equal()
+
+
+@pytest.mark.parametrize("step", [(Version, "commit"), (Entry, "_publish_tokens")], ids=str)
+def test_a_crash_between_the_parts_of_a_commit_loses_nothing(loaded, step):
+    for number in range(7):
+        loaded.source.insert("t", (10 + number, "new"))
+        with before(*step, Crash), pytest.raises(Crash):
+            loaded.drain()
+        assert loaded.waiting() == number + 1
+    loaded.drain()
+    loaded.assert_equal()
+    assert (loaded.status().health, loaded.waiting()) == ("ok", 0)
+
+
+def test_a_restored_table_is_noticed_and_a_resync_mends_it(loaded):
+    earlier = loaded.target.table("t").version()
+    loaded.source.run("UPDATE t SET v = 'new' WHERE id = 1")
+    loaded.drain()
+    loaded.target.table("t").restore(earlier)
+    assert loaded.status().needs_attention
+    loaded.source.run("DELETE FROM t WHERE id = 2")
+    with pytest.raises(PermanentError, match="restored"):
+        loaded.catch_up()
+    loaded.resync()
+    loaded.assert_equal()
+    assert loaded.status().health == "ok"
+
+
+def test_a_restore_between_our_two_commits_is_noticed(loaded):
+    earlier = loaded.target.table("t").version()
+    loaded.source.run("UPDATE t SET v = 'new' WHERE id = 1")
+    restoring = before(Entry, "_publish_tokens", lambda: loaded.target.table("t").restore(earlier))
+    with restoring, pytest.raises(Busy, match="restored"):
+        loaded.drain()
+    loaded.drain()
+    loaded.assert_equal()
+
+
+def test_of_a_lake_and_its_clone_only_one_is_fed(lake, new_pair):
+    lake.source.run("CREATE TABLE t (id integer PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    lake.install("t")
+    clone = new_pair(lake.source, "delta")
+    shutil.copytree(lake.target.uri, clone.target.uri, dirs_exist_ok=True)
+    clone.configure("t")
+    lake.source.insert("t", (2,))
+    lake.drain()
+    lake.source.insert("t", (3,))
+    with pytest.raises(PermanentError, match=r"different target|not the target's"):
+        clone.catch_up()
+    lake.drain()
+    lake.assert_equal()
+
+
+def test_optimize_and_vacuum_do_no_harm_at_any_moment(loaded):
+    def tidied():
+        tidy(loaded.target.table("t"))
+
+    for number, step in enumerate([(Entry, "commit"), (Entry, "_publish_tokens")]):
+        for change in ("UPDATE t SET v = v || '!'", f"INSERT INTO t VALUES ({10 + number}, 'new')"):
+            loaded.source.run(change)
+            with before(*step, tidied), suppress(Busy):
+                loaded.drain()
+            loaded.drain()
+            loaded.assert_equal()
+    loaded.target.run("UPDATE t SET v = 'wrong'")
+    with before(resync, "publish", tidied):
+        loaded.resync()
+    loaded.assert_equal()
+    assert loaded.verify().total == 0
