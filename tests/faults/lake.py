@@ -11,6 +11,9 @@ from tests.faults.faults import FAULTS, RESTORED, Fault, finish, network, rewind
 from tests.faults.proxy import Proxy
 from tests.faults.scene import Scene
 from tests.support.delta import S3Server
+from tests.support.forks import preload
+
+preload("airflow_provider_repl.databases.delta.target", "pyarrow.dataset", "pandas")
 
 
 class LakeHost(ExitStack):

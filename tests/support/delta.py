@@ -201,7 +201,7 @@ class S3Server(ExitStack):
     def _takes_writes(self):
         master, filer = (f"http://127.0.0.1:{self.ports[name]}" for name in ("master", "filer"))
         try:
-            # A write before the volume server has come would be put off for a quarter of a minute.
+            # A write before the volume server has come would be put off for a long time.
             status = httpx.get(f"{master}/dir/status", trust_env=False)
             if str(self.ports["volume"]) not in status.text:
                 return False

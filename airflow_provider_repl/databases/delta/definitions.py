@@ -10,6 +10,7 @@ from airflow_provider_repl.databases.delta import files, types
 from airflow_provider_repl.databases.delta.catalog import DeltaCatalog, stage_name
 from airflow_provider_repl.databases.delta.columns import typed
 from airflow_provider_repl.databases.delta.ledger import Ledger, properties
+from airflow_provider_repl.databases.delta.storage import log_path
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Column, Index, Name
 from airflow_provider_repl.model.mapping import TableMapping
@@ -60,7 +61,7 @@ class DeltaDefinitions(Definitions):
                 storage_options=folder.options,
                 raise_if_key_not_exists=False,
             )
-        folder.flush([f"_delta_log/{0:020d}.json"])
+        folder.flush([log_path(0)])
 
     def drop_table(self, table: Name) -> None:
         self._catalog.folder(table).delete_all()

@@ -54,6 +54,7 @@ class Entry:
     ) -> None:
         self.ledger, self.document, self.serial, self.version = ledger, document, serial, version
         self.found = document.model_copy(deep=True)
+        self._named = version and version.serial(writer(document.state.id))
 
     def commit(self) -> None:
         """:raises Busy: if another worker has committed since this was read"""
@@ -66,6 +67,8 @@ class Entry:
             return
         if version is None or version.name != document.state.target:
             version = ledger.catalog.open_latest(document.state.target)
+        else:
+            self._refuse_other_serial(version)
         if is_due := has_rows and now() - (document.vacuumed_at or now()) > _VACUUM_EVERY:
             document.vacuumed_at = now()
         document.vacuumed_at = document.vacuumed_at or now()
@@ -106,13 +109,12 @@ class Entry:
 
     def refuse_overtaken(self) -> None:
         """For what was read under the entry and is to be believed, though nothing is committed."""
-        version, state = self.version, self.document.state
-        latest = version and self.ledger.catalog.open_latest(version.name)
-        if (
-            version
-            and latest
-            and latest.serial(writer(state.id)) != version.serial(writer(state.id))
-        ):
+        if latest := self.version and self.ledger.catalog.open_latest(self.version.name):
+            self._refuse_other_serial(latest)
+
+    def _refuse_other_serial(self, version: Version) -> None:
+        state = self.document.state
+        if version.serial(writer(state.id)) != self._named:
             raise Busy(f"{state.label}: another worker has written it meanwhile. Try again.")
 
 

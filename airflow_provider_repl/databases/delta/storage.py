@@ -28,6 +28,10 @@ _PATIENCE = {"max_retries": "3", "retry_timeout": "30s"}
 """Airflow's retries carry a task through an outage, so the client need not."""
 
 
+def log_path(version: int) -> str:
+    return f"_delta_log/{version:020d}.json"
+
+
 class Storage:
     """One folder, and all below it."""
 
@@ -35,6 +39,7 @@ class Storage:
         self.name, self.location, self.path = name, location, path
         self.uri = f"{location.uri.rstrip('/')}/{path}".rstrip("/")
         self.options = {} if location.is_folder else _PATIENCE | dict(location.options)
+        self._opened: tuple[DeltaTable, int, bytes | None] | None = None
 
     def __truediv__(self, part: str) -> "Storage":
         return Storage(self.name, self.location, f"{self.path}/{part}".lstrip("/"))
@@ -63,8 +68,16 @@ class Storage:
         """Open the Delta table that this folder is, at its latest version."""
         if self._is_absent:
             return None
+        # Opening reads a checkpoint and up to ten commits, and we are asked time and again.
+        if self._opened:
+            table, version, commit = self._opened
+            is_latest = table.version() == version and self.read(log_path(version + 1)) is None
+            if is_latest and commit and self.read(log_path(version)) == commit:
+                return table
         with self.errors(), suppress(TableNotFoundError):
-            return DeltaTable(self.uri, storage_options=self.options)
+            table = DeltaTable(self.uri, storage_options=self.options)
+            self._opened = table, table.version(), self.read(log_path(table.version()))
+            return table
         return None
 
     @property

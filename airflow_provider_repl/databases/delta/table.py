@@ -14,7 +14,7 @@ from deltalake.transaction import AddAction, RemoveAction
 
 from airflow_provider_repl.databases.delta import types
 from airflow_provider_repl.databases.delta.files import DataFile
-from airflow_provider_repl.databases.delta.storage import Storage
+from airflow_provider_repl.databases.delta.storage import Storage, log_path
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Column, Name, Relation
 from airflow_provider_repl.model.types import Kind, Type
@@ -30,6 +30,7 @@ class Version:
         self.name, self.storage, self.handle = name, storage, handle
         self._added: list[DataFile] = []
         self._removed: list[DataFile] = []
+        self._serials: dict[tuple[str, int], int | None] = {}
 
     @cached_property
     def properties(self) -> Mapping[str, str]:
@@ -90,8 +91,12 @@ class Version:
         return bool(self._added or self._removed)
 
     def serial(self, writer: str) -> int | None:
-        with self.storage.errors():
-            return self.handle.transaction_version(writer)
+        """A change of columns moves the handle on, and may take it past another's commit."""
+        key = writer, self.handle.version()
+        if key not in self._serials:
+            with self.storage.errors():
+                self._serials[key] = self.handle.transaction_version(writer)
+        return self._serials[key]
 
     def commit(self, writer: str, serial: int) -> None:
         """Fails if the same writer has committed since, or any other to the same files.
@@ -121,7 +126,7 @@ class Version:
 
     def flush_log(self, since: int) -> None:
         versions = range(since + 1, self.handle.version() + 1)
-        self.storage.flush(f"_delta_log/{version:020d}.json" for version in versions)
+        self.storage.flush(map(log_path, versions))
 
 
 def alone() -> CommitProperties:
