@@ -45,7 +45,7 @@ class Replica:
         """Import both databases' code, and nothing more."""
         with self._link() as link:
             link.source.session.catalog.schemas()
-            link.target.session.catalog.schemas()
+            link.target.catalog.schemas()
 
     def install(self) -> None:
         with self._link() as link:

@@ -28,8 +28,9 @@ _RANDOM_BITS = 24
 _KEPT = 4
 """Documents before the valid one, for whoever is just reading."""
 _VACUUM_EVERY = timedelta(hours=1)
-_LOOSE = {"state": {"last_pass", "log_complete_since"}}
-"""A change in these alone says only that somebody has looked, and needs no commit."""
+_LOOSE = {"state": {"last_pass", "log_complete_since", "tokens"}}
+"""That somebody has looked, or that a token is spent, needs no commit: if such a change is lost,
+it is as if the worker had died before it."""
 
 
 class Document(BaseModel):
@@ -61,7 +62,8 @@ class Entry:
         ledger, document, version = self.ledger, self.document, self.version
         table_id, has_rows = document.state.id, bool(version and version.is_changed)
         same = document.model_dump(exclude=_LOOSE) == self.found.model_dump(exclude=_LOOSE)
-        if same and self.serial and not has_rows:
+        has_token = not set(document.state.tokens) <= set(self.found.state.tokens)
+        if same and self.serial and not (has_rows or has_token):
             if document != self.found:
                 ledger.write(table_id, self.serial, document)
             return

@@ -54,7 +54,10 @@ class Forecast:
                     relation = _retyped(relation, column, _foresee(preparation, wanted))
         provided += [wanted.name for wanted in coming if not wanted.chosen]
         types = {wanted: _foresee(preparation, wanted) for wanted in coming}
-        added = [Column(w.name, t or w.source.type, nullable=not w.key) for w, t in types.items()]
+        added = [
+            Column(wanted.name, type_ or wanted.source.type, plan.mode.appends or not wanted.key)
+            for wanted, type_ in types.items()
+        ]
         relation = replace(relation, columns=(*relation.columns, *added))
         mapping = map_onto(plan, relation)
         _refuse_origin(plan, mapping)
