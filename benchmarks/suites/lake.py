@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.databases.delta.location import Location
@@ -81,7 +82,7 @@ def _dlt(source: str, folder: Path, first: bool, table: str) -> None:
     import dlt
     from dlt.sources.sql_database import sql_table
 
-    def changed(query, table):
+    def changed(query: Any, table: Any) -> Any:
         return query if first else query.where(table.c.status != "open")
 
     url = "postgresql+psycopg2://{login}@{host}:{port}/{schema}".format(

@@ -82,7 +82,7 @@ def test_the_walk_through(pg, new_database, new_deployment, monkeypatch):
         warehouse, "SELECT f.email, c.id, ssn FROM fresh f, clicks c, t1", [(EMAIL, 1, "078-05")]
     )
     arrives(partner, "SELECT * FROM t1", [(1, HASH, "one", None)])
-    arrives(partner, "SELECT * FROM customers JOIN fresh USING (email, id)", [(HASH, 1, "one")])
+    arrives(partner, "SELECT c.*, v FROM customers c JOIN fresh USING (email)", [(1, HASH, "one")])
 
     def finished(purpose):
         runs = deployment.runs(purpose)
