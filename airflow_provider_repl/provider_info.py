@@ -15,10 +15,15 @@ _DELTA = {
     "connection-type": "delta",
     "hook-class-name": f"{__package__}.hooks.delta.ReplDeltaHook",
     "hook-name": "Delta Lake",
-    "ui-field-behaviour": {"hidden-fields": ["host", "schema", "login", "password", "port"]},
+    "ui-field-behaviour": {
+        "hidden-fields": ["host", "schema", "port"],
+        "relabeling": {"login": "Access key ID", "password": "Secret access key"},
+    },
     "conn-fields": {
-        name: {"label": label, "description": about, "schema": {"type": ["string", "null"]}}
+        name: {"label": label, "description": about, "schema": {"type": [type_, "null"]}}
         for name, (label, about) in _DELTA_FIELDS.items()
+        # Airflow hides secrets in an object by their names, but none inside a string.
+        for type_ in ["object" if name == "storage_options" else "string"]
     },
 }
 

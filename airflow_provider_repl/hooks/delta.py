@@ -45,9 +45,10 @@ class ReplDeltaHook(BaseHook):
         return list(filter(None, [connection.extra_dejson.get("aws_conn_id")]))
 
     def get_conn(self) -> Location:
-        extra = self.get_connection(self.delta_conn_id).extra_dejson
+        connection = self.get_connection(self.delta_conn_id)
+        extra = connection.extra_dejson
         options = self._aws_options(extra["aws_conn_id"]) if extra.get("aws_conn_id") else {}
-        options |= self._options(extra.get("storage_options") or {})
+        options |= _keys(connection) | self._options(extra.get("storage_options") or {})
         if options.get("AWS_ENDPOINT_URL", "").startswith("http://"):
             options.setdefault("AWS_ALLOW_HTTP", "true")
         location = Location(self._uri(extra), options, self._retention(extra.get("retention")))
@@ -71,7 +72,7 @@ class ReplDeltaHook(BaseHook):
         parts = urlsplit(uri)
         if "://" in uri and (parts.password or parts.query):
             raise self._refusal(
-                "has a secret or a query in its `uri`. Put that under storage_options."
+                "has a secret or a query in its `uri`. Give the keys as its login and password."
             )
         if "://" not in uri and not Path(uri).is_absolute():
             raise self._refusal("needs the extra `uri`: a folder's full path, or s3://bucket/path.")
@@ -93,9 +94,11 @@ class ReplDeltaHook(BaseHook):
 
     def _aws_options(self, conn_id: str) -> dict[str, str]:
         aws = self.get_connection(conn_id)
-        keys = {"aws_access_key_id": aws.login, "aws_secret_access_key": aws.password}
-        given = aws.extra_dejson | {name: value for name, value in keys.items() if value}
-        return {option: str(given[name]) for name, option in _FROM_AWS.items() if given.get(name)}
+        given = aws.extra_dejson
+        options = {
+            option: str(given[name]) for name, option in _FROM_AWS.items() if given.get(name)
+        }
+        return options | _keys(aws)
 
     def _retention(self, given: object) -> timedelta:
         try:
@@ -105,3 +108,8 @@ class ReplDeltaHook(BaseHook):
         if retention < timedelta(hours=1):
             raise self._refusal("needs a retention of at least an hour, such as 12h or 30d.")
         return retention
+
+
+def _keys(connection: Any) -> dict[str, str]:
+    keys = {"AWS_ACCESS_KEY_ID": connection.login, "AWS_SECRET_ACCESS_KEY": connection.password}
+    return {option: value for option, value in keys.items() if value}

@@ -50,10 +50,13 @@ class TablePlan:
     @property
     def column_prints(self) -> dict[str, ColumnPrint]:
         check = self.mask_key.check if self.mask_key else None
-        return {
+        prints = {
             c.source.name: ColumnPrint.of(c.source, c.name, c.chosen, check)
             for c in self.from_source
         }
+        for column in self.extract.columns:
+            prints[column.name].hashed_kind = column.type.kind if column.hashed else None
+        return prints
 
     @property
     def origin_values(self) -> dict[str, str]:

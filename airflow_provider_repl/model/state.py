@@ -39,6 +39,8 @@ class ColumnPrint(BaseModel):
     """Its type on the target, if the pipeline chooses one."""
     hashed_under: str | None = None
     """The `check` of the key, if it is hashed."""
+    hashed_kind: Kind | None = None
+    """That of the values which are hashed."""
 
     @classmethod
     def of(

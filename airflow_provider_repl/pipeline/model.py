@@ -302,7 +302,12 @@ def _with_defaults(entry: object, defaults: Mapping[str, object]) -> object:
             entry = split_name(entry)
         except Mistake:
             return entry  # `Table` refuses it, at its own position
-    return {**defaults, **entry} if isinstance(entry, Mapping) else entry
+    if not isinstance(entry, Mapping):
+        return entry
+    merged, usual, own = {**defaults, **entry}, defaults.get("mask"), entry.get("mask")
+    if own and isinstance(own, Mapping) and isinstance(usual, Mapping):
+        merged["mask"] = {**usual, **own}  # to mask one more column must not unmask another
+    return merged
 
 
 def _why_not_shared(table: Table, other: Table) -> str | None:

@@ -54,6 +54,7 @@ def test_the_walk_through(pg, new_database, new_deployment, monkeypatch):
     app.run(
         "CREATE TABLE clicks (id integer PRIMARY KEY, updated_at timestamptz DEFAULT now())",
         "CREATE INDEX ON clicks (updated_at)",
+        "ALTER TABLE customers ADD notes text",
     )
 
     admin.run(re.sub(r"\bapp\b", app.user, steps[1]["sql"]).replace("TO repl", f"TO {repl.user}"))

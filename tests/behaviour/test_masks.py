@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,8 @@ def hashed(text, key=KEY):
 
 def stored(pair):
     """All that our own tables hold, as text."""
+    if pair.target.dialect == "delta":
+        return repr([file.read_bytes() for file in Path(pair.target.uri).rglob("*.json")])
     names = ("repl_tables", "repl_chunks", "repl_runs", "repl_quarantine")
     return repr([pair.target.run(f"SELECT * FROM {name}") for name in names])
 
@@ -218,3 +221,73 @@ def test_synced_at_is_added_to_a_loaded_table_with_no_copy(loaded):
     loaded.source.run("UPDATE t SET v = 'new' WHERE id = 1")
     assert not loaded.catch_up()[0].published
     assert loaded.target.rows("t WHERE repl_synced_at IS NOT NULL", "id") == [(1,)]
+
+
+@pytest.mark.only(targets=["postgres"])
+@pytest.mark.parametrize(
+    "hiding", [{"mask": {"v": "hash"}}, {"mask": {"v": "redact"}}, {"exclude": ["v"]}], ids=str
+)
+def test_a_hidden_column_is_followed_when_another_takes_its_name(pair, hiding):
+    pair.source.run("CREATE TABLE t (id integer PRIMARY KEY, v varchar(9))")
+    pair.source.insert("t", (1, "secret"))
+    pair.install({"name": "t", **hiding}, mask_key=KEY)
+    pair.source.run("ALTER TABLE t RENAME COLUMN v TO former", "ALTER TABLE t ADD v varchar(9)")
+    assert [problem.code for problem in pair.status().problems] == ["masked_column_renamed"]
+    for step in (pair.catch_up, pair.resync):
+        with pytest.raises(PermanentError, match=r"(?i)former holds its values"):
+            step()
+
+    excluded = ["former", *hiding.get("exclude", ())]
+    pair.configure({"name": "t", **hiding, "exclude": excluded}, mask_key=KEY)
+    pair.resync()
+    assert (pair.status().health, "secret" in repr(pair.target.rows("t"))) == ("ok", False)
+
+
+@pytest.mark.parametrize("twin", ["ALTER TABLE t RENAME TO u", "CREATE TABLE u AS TABLE t"])
+def test_a_pattern_takes_no_twin_of_a_masked_table(pg, twin):
+    tables = {"match": "*"}, {"name": "t", "mask": {"v": "hash"}}
+    pg.source.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'x')"
+    )
+    pg.install(*tables, mask_key=KEY)
+    pg.source.run(twin, "CREATE TABLE other (n integer PRIMARY KEY, v text)")
+    ended = command(pg.configure(*tables, mask_key=KEY), "drain", "--table=u", "--table=other")
+    assert "may hold the rows of t" in " ".join((ended.out + ended.err).split())
+    assert pg.target.run("SELECT to_regclass('u')::text, to_regclass('other')::text") == [
+        (None, "other")
+    ]
+
+
+def test_a_new_mask_leaves_no_values_under_a_former_name(pg):
+    pg.source.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'x')"
+    )
+    pg.install("t")
+    pg.source.run("ALTER TABLE t RENAME v TO w")
+    pg.catch_up()
+    pg.configure({"name": "t", "mask": {"w": "hash"}}, mask_key=KEY)
+    with pytest.raises(PermanentError, match="under a former name"):
+        pg.catch_up()
+    pg.target.run("ALTER TABLE t DROP v")
+    pg.resync()
+    assert pg.target.rows("t") == [(1, hashed("x"))]
+
+
+def test_hashes_follow_a_change_of_type_that_rewrites_nothing(pg):
+    pg.source.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, v timestamp)",
+        "INSERT INTO t VALUES (1, '2024-06-01')",
+    )
+    pg.install({"name": "t", "mask": {"v": "hash"}}, mask_key=KEY)
+    pg.source.run("SET TimeZone = UTC", "ALTER TABLE t ALTER v TYPE timestamptz")
+    pg.catch_up()
+    assert pg.target.rows("t") == [(1, hashed("2024-06-01 00:00:00+00"))]
+
+
+def test_a_tables_mask_adds_to_the_default_one():
+    ends = {"name": "p", "source": {"conn_id": "a"}, "target": {"conn_id": "b"}}
+    tables = [{"name": "t", "mask": {"w": "redact"}}, {"name": "u", "mask": {}}]
+    pipeline = Pipeline.model_validate(
+        ends | {"defaults": {"mask": {"v": "redact"}}, "tables": tables}
+    )
+    assert [sorted(table.mask) for table in pipeline.tables] == [["v", "w"], []]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from airflow_provider_repl.errors import NeedsResync, PermanentError
+from airflow_provider_repl.errors import NeedsResync
 
 RETYPE = {"postgres": "ALTER TABLE t ALTER {} TYPE {}", "oracle": "ALTER TABLE t MODIFY {} {}"}
 DROP_KEY = {
@@ -81,8 +81,21 @@ def test_verify_needs_no_drain_after_a_column_is_added(loaded):
 
 
 @pytest.mark.only(targets=["postgres"])
-def test_a_column_that_a_view_keeps_from_widening_is_named(loaded):
+def test_a_view_does_not_keep_a_column_from_widening(loaded):
     loaded.target.run("CREATE VIEW seen AS SELECT v FROM t")
     loaded.source.run(RETYPE[loaded.source.dialect].format("v", "varchar(200)"))
-    with pytest.raises(PermanentError, match=r"Column v of public.t must become .*200"):
-        loaded.catch_up()
+    loaded.source.run(f"UPDATE t SET v = '{'x' * 200}'")
+    loaded.catch_up()
+    assert loaded.target.rows("seen") == [("x" * 200,)] * 3
+
+
+@pytest.mark.only(sources=["postgres"], targets=["delta", "mariadb"])
+def test_a_number_that_loses_its_precision_on_the_source_loses_no_digit(pair):
+    pair.source.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, fine numeric(30, 20), wide numeric(38, 0))",
+        f"INSERT INTO t VALUES (1, 0.12345678901234567891, {'9' * 38})",
+    )
+    pair.install("t")
+    pair.source.run("ALTER TABLE t ALTER fine TYPE numeric, ALTER wide TYPE numeric")
+    pair.catch_up()
+    pair.assert_equal()

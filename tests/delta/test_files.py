@@ -125,3 +125,36 @@ def test_old_files_and_states_go_by_themselves(lake, monkeypatch):
     assert not list(folder.parent.glob("_repl/copies/*/*"))
     lake.assert_equal()
     assert lake.status().health == "ok"
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [("tenant, id", "n % 2, n"), ("id", "0, 'https://www.example.com/catalog/products/' || n")],
+    ids=["few tenants", "long texts"],
+)
+def test_keys_that_begin_alike_are_kept_apart_too(lake, monkeypatch, key, values):
+    monkeypatch.setattr(clustering, "FEWEST_ROWS", 100)
+    monkeypatch.setattr(sorting, "MEMORY_BYTES", 20_000)
+    lake.source.run(
+        f"CREATE TABLE t (tenant integer, id text, v integer, PRIMARY KEY ({key}))",
+        f"INSERT INTO t SELECT {values}, n FROM generate_series(1000, 3999) n",
+    )
+    lake.install("t")
+    before = files(lake)
+    lake.source.run("UPDATE t SET v = 0 WHERE v = 2345")
+    lake.drain()
+    assert len(before) > 15
+    assert len(before - files(lake)) < 5
+    lake.assert_equal()
+
+
+def test_a_pile_stays_small_though_its_first_column_has_one_value(monkeypatch):
+    monkeypatch.setattr(sorting, "MEMORY_BYTES", 20_000)
+    numbers = random.Random(1).sample(range(20_000), 20_000)
+    rows = pa.table({"tenant": [1] * 20_000, "id": numbers})
+    with sorting.Pile(rows.schema, ["tenant", "id"]) as pile:
+        for start in range(0, 20_000, 500):
+            pile.add(rows.slice(start, 500))
+        parts = list(pile.parts())
+    assert pa.concat_tables(parts)["id"].to_pylist() == sorted(numbers)
+    assert max(part.nbytes for part in parts) < 50_000

@@ -1,7 +1,9 @@
 """No stale worker, and no upkeep by others, puts old rows over new ones or goes unnoticed."""
 
 import shutil
+import time
 from contextlib import nullcontext, suppress
+from pathlib import Path
 
 import pytest
 
@@ -82,7 +84,7 @@ def test_a_long_drain_keeps_its_turn(loaded):
     loaded.assert_equal()
 
 
-@pytest.mark.parametrize("step", [(Version, "commit"), (Entry, "_publish_tokens")], ids=str)
+@pytest.mark.parametrize("step", [(Version, "commit"), (Entry, "_publish")], ids=str)
 def test_a_crash_between_the_parts_of_a_commit_loses_nothing(loaded, step):
     for number in range(7):
         loaded.source.insert("t", (10 + number, "new"))
@@ -111,7 +113,7 @@ def test_a_restored_table_is_noticed_and_a_resync_mends_it(loaded):
 def test_a_restore_between_our_two_commits_is_noticed(loaded):
     earlier = loaded.target.table("t").version()
     loaded.source.run("UPDATE t SET v = 'new' WHERE id = 1")
-    restoring = before(Entry, "_publish_tokens", lambda: loaded.target.table("t").restore(earlier))
+    restoring = before(Entry, "_publish", lambda: loaded.target.table("t").restore(earlier))
     with restoring, pytest.raises(Busy, match="restored"):
         loaded.drain()
     loaded.drain()
@@ -137,7 +139,7 @@ def test_optimize_and_vacuum_do_no_harm_at_any_moment(loaded):
     def tidied():
         tidy(loaded.target.table("t"))
 
-    for number, step in enumerate([(Entry, "commit"), (Entry, "_publish_tokens")]):
+    for number, step in enumerate([(Entry, "commit"), (Entry, "_publish")]):
         for change in ("UPDATE t SET v = v || '!'", f"INSERT INTO t VALUES ({10 + number}, 'new')"):
             loaded.source.run(change)
             with before(*step, tidied), suppress(Busy):
@@ -149,3 +151,56 @@ def test_optimize_and_vacuum_do_no_harm_at_any_moment(loaded):
         loaded.resync()
     loaded.assert_equal()
     assert loaded.verify().total == 0
+
+
+def test_a_file_that_is_vacuumed_too_early_is_never_committed(loaded):
+    def vacuum():
+        how = {"enforce_retention_duration": False, "dry_run": False, "full": True}
+        time.sleep(1)  # S3 dates a file by the second
+        loaded.target.table("t").vacuum(retention_hours=0, **how)
+
+    loaded.source.run("UPDATE t SET v = 'new'")
+    with before(Entry, "commit", vacuum), pytest.raises(Busy, match="VACUUM"):
+        loaded.drain()
+    loaded.drain()
+    loaded.assert_equal()
+
+
+def test_a_lost_file_is_named_with_a_remedy_that_works(lake):
+    lake.source.run("CREATE TABLE t (id integer PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    lake.install("t")
+    for file in Path(lake.target.path("t")).glob("*.parquet"):
+        file.unlink()
+    with pytest.raises(PermanentError, match="Remove that folder"):
+        lake.resync()
+    shutil.rmtree(lake.target.path("t"))
+    lake.resync()
+    lake.assert_equal()
+
+
+def test_a_restore_that_crosses_no_drain_is_noticed_too(loaded):
+    earlier = loaded.target.table("t").version()
+    loaded.configure({"name": "t", "exclude": ["v"]})
+    loaded.catch_up()
+    loaded.target.table("t").restore(earlier)
+    assert loaded.status().needs_attention
+
+
+def test_a_compared_table_is_safe_from_stale_workers_and_restores(lake, no_turns):
+    lake.source.run("CREATE TABLE t (id integer PRIMARY KEY, at timestamp DEFAULT now())")
+    lake.install({"name": "t", "capture": "compare"})
+    lake.source.run("INSERT INTO t VALUES (9)")
+    with before(Entry, "commit", by_another_worker(lake, "DELETE FROM t")), pytest.raises(Busy):
+        lake.drain()
+    assert lake.target.rows("t") == []
+
+    lake.source.run("INSERT INTO t VALUES (1)", "CREATE INDEX ON t (at)")
+    lake.configure({"name": "t", "capture": "compare", "changed_at": "at"})
+    lake.resync()
+    earlier = lake.target.table("t").version()
+    lake.source.run("DELETE FROM t")
+    lake.resync()
+    lake.target.table("t").restore(earlier)
+    assert lake.status().is_due()
+    lake.catch_up()
+    assert lake.target.rows("t") == []

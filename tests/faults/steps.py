@@ -93,7 +93,7 @@ LAKE_STEPS = {
     "drain: files": Step(_CHANGES, "apply"),
     "drain: document": Step(_ENTRY, "commit"),
     "drain: log entry": Step(_VERSION, "commit"),
-    "drain: tokens": Step(_ENTRY, "_publish_tokens"),
+    "drain: tokens": Step(_ENTRY, "_publish"),
     "resync: marker": Step(_STORE, "finish_chunk", skip=1),
     "resync: files": Step(_CHANGES, "apply"),
     "resync: publish": STEPS["resync: publish"],

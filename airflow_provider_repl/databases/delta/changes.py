@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from airflow_provider_repl.databases.delta import files
-from airflow_provider_repl.databases.delta.clustering import Layout, cluster_column
+from airflow_provider_repl.databases.delta.clustering import Layout, sort_order
 from airflow_provider_repl.databases.delta.columns import (
     accepted,
     identities,
@@ -49,7 +49,7 @@ class TableChanges:
     ) -> None:
         self.spool, self._version, self._mapping, self._bad_rows = spool, version, mapping, bad_rows
         self._copy, self._complete = copy, complete and not mapping.mode.appends
-        self._column, self._schema = cluster_column(mapping), pa.schema(_nullable(version.schema))
+        self._order, self._schema = sort_order(mapping), pa.schema(_nullable(version.schema))
         tags = [(GONE.name, pa.bool_()), (_FILE, pa.int32()), (_ROW, pa.int64())]
         self._tagged = pa.schema([*self._schema, *tags])
 
@@ -68,8 +68,8 @@ class TableChanges:
                 self._mapping = replace(
                     mapping, mode=replace(mapping.mode, removes=True), deleted_at=None
                 )
-        layout = Layout(ours, self._column)
-        with Pile(self._schema, self._column) as added:
+        layout = Layout(ours, self._order)
+        with Pile(self._schema, self._order) as added:
             dirty, dropped = self._compare(layout, added, counts)
             if dirty or added.rows:
                 self._rewrite(layout, dirty | layout.fragments(), dropped, added)
@@ -86,7 +86,7 @@ class TableChanges:
     ) -> tuple[set[DataFile], dict[DataFile, list[pa.Array]]]:
         """Return the files that must be written again, and the numbers of their rows that go."""
         mapping, dirty, dropped = self._mapping, set[DataFile](), defaultdict(list)
-        with Pile(self._tagged, self._column) as pile:
+        with Pile(self._tagged, self._order) as pile:
             touched = set(layout.files) if self._complete else set()
             for lines in self._lines():
                 touched |= layout.touched(lines) if len(touched) < len(layout.files) else set()

@@ -1,4 +1,4 @@
-"""Keeps a table's files sorted and apart by one column, so that a change rewrites few of them."""
+"""Keeps a table's files sorted and apart by its key, so that a change rewrites few of them."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -15,45 +15,41 @@ FEWEST_ROWS, _MOST_ROWS = 50_000, 1_000_000
 _FILES = 200
 """Files grow with their table, so that it has about so many until they are at their largest."""
 _MOST_SMALL = 20
+_MOST_SORTED = 8
+"""Columns. In a table without a key, all count as the key."""
 
 
-def cluster_column(mapping: TableMapping) -> str:
+def sort_order(mapping: TableMapping) -> list[str]:
     """A history is written in the order of its log, which its key does not follow."""
-    if mapping.mode.audit:
-        return next(c.name for c in mapping.columns if c.name.lower() == "repl_order")
-    return mapping.key[0].name
+    first = [
+        c.name for c in mapping.columns if mapping.mode.audit and c.name.lower() == "repl_order"
+    ]
+    return [*first, *(column.name for column in mapping.key)][:_MOST_SORTED]
 
 
 class Layout:
     """The files that may hold one writer's rows."""
 
-    def __init__(self, files: Sequence[DataFile], column: str) -> None:
-        self.files, self.column = files, column
+    def __init__(self, files: Sequence[DataFile], columns: Sequence[str]) -> None:
+        self.files, self.column, self._further = files, columns[0], columns[1:]
         total = sum(file.rows or 0 for file in files)
         self.file_rows = min(max(total // _FILES, FEWEST_ROWS), _MOST_ROWS)
-        spanned = [(span, file) for file in files if (span := file.span(column))]
+        spanned = [(span, file) for file in files if (span := file.span(self.column))]
         self._spanned = sorted(spanned, key=lambda each: each[0][1])
         self._ends = [span[1] for span, _ in self._spanned]
 
-    def _distinct(self, rows: pa.Table) -> list[Any] | None:
-        """The column's values in order. None if statistics say nothing of some of them."""
-        values = pc.unique(rows[self.column]).sort().to_pylist()
-        if values and not (has_statistics(values[0]) and values[-1] is not None):
-            return None
-        return [*map(comparable, values)] if values and isinstance(values[0], str) else values
-
     def touched(self, rows: pa.Table) -> set[DataFile]:
         """Return the files that may have rows with these rows' keys."""
-        values = self._distinct(rows)
-        return {f for f in self.files if values is None or f.may_hold(self.column, values)}
+        return _may_hold(self.files, rows, [self.column, *self._further])
 
     def joined(self, rows: pa.Table) -> set[DataFile]:
         """Return the files that new rows join: those around them, or a small one before."""
-        if not (values := self._distinct(rows)):
+        if not (values := _distinct(rows[self.column])):
             return set(filter(self._is_small, self.files)) if len(rows) else set()
-        found = {file for _, file in self._spanned if file.may_hold(self.column, values)}
-        before = bisect_left(self._ends, values[-1])
-        return found | {file for _, file in self._spanned[:before][-1:] if self._is_small(file)}
+        found = _may_hold([file for _, file in self._spanned], rows, [self.column, *self._further])
+        before = [file for _, file in self._spanned[: bisect_left(self._ends, values[-1])][-1:]]
+        beside = _may_hold(self.files, rows, [self.column]) if self._further else ()
+        return found | set(filter(self._is_small, [*before, *beside]))
 
     def fragments(self) -> set[DataFile]:
         """Return the small files, once they are so many that they slow down readers."""
@@ -72,3 +68,19 @@ class Layout:
             for run in cut(rows, places):
                 count = -(-len(run) // (self.file_rows * 3 // 2))
                 yield from cut(run, [len(run) * n // count for n in range(count)])
+
+
+def _distinct(column: pa.Array) -> list[Any] | None:
+    """Return the values in order, or None if statistics say nothing of some of them."""
+    values = pc.unique(column).sort().to_pylist()
+    if values and not (has_statistics(values[0]) and values[-1] is not None):
+        return None
+    return [*map(comparable, values)] if values and isinstance(values[0], str) else values
+
+
+def _may_hold(files: Iterable[DataFile], rows: pa.Table, columns: Sequence[str]) -> set[DataFile]:
+    found = set(files)
+    for name in columns:
+        if found and (values := _distinct(rows[name])) is not None:
+            found = {file for file in found if file.may_hold(name, values)}
+    return found

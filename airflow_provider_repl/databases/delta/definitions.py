@@ -48,16 +48,15 @@ class DeltaDefinitions(Definitions):
                 "Change one with `rename`."
             )
         # One that is made again after it was dropped must still know the source's token.
-        states = (
-            newest[1].state for newest in map(self._ledger.newest, self._ledger.ids()) if newest
-        )
+        known = filter(None, map(self._ledger.newest, self._ledger.ids()))
+        documents = [each for each in known if each[1].state.target == table]
         folder = self._catalog.folder(table)
         with folder.errors():
             DeltaTable.create(
                 folder.uri,
                 _schema(columns),
                 mode="ignore",
-                configuration=properties(folder, [s for s in states if s.target == table]),
+                configuration=properties(folder, documents),
                 storage_options=folder.options,
                 raise_if_key_not_exists=False,
             )

@@ -1,6 +1,7 @@
 """A table's Parquet files, and the statistics by which most need not be read."""
 
 import json
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,9 +16,11 @@ import pyarrow.parquet as pq
 
 from airflow_provider_repl.databases.delta import sorting
 from airflow_provider_repl.databases.delta.storage import Storage
+from airflow_provider_repl.errors import Busy, PermanentError, ReplError, TransientError
 
-_PREFIX = 32
-"""Of a text, writers keep so many characters in a file's statistics."""
+_PREFIX, _THEIR_PREFIX = 128, 32
+"""Of a text, we keep so many characters in a file's statistics, and other writers so many."""
+_OURS, _LAST = re.compile(r"part-[0-9a-f]{32}\b"), "\U0010ffff"
 _BATCH_BYTES = 8 << 20
 _MILLISECOND = timedelta(milliseconds=1)
 _BULKY = "bulky"
@@ -50,6 +53,8 @@ class DataFile:
             return low - abs(low) / 10**14, high + abs(high) / 10**14
         if isinstance(low, datetime):
             return _moved(low, -_MILLISECOND), _moved(high, _MILLISECOND)
+        if isinstance(high, str) and len(high) >= _THEIR_PREFIX and not _OURS.match(self.path):
+            low, high = low[:_THEIR_PREFIX], high[:_THEIR_PREFIX] + _LAST * _PREFIX
         return comparable(low), comparable(high)
 
     def may_hold(self, column: str, values: Sequence[Any]) -> bool:
@@ -59,8 +64,31 @@ class DataFile:
         place = bisect_left(values, span[0])
         return place < len(values) and bool(values[place] <= span[1])
 
+    @property
+    def is_there(self) -> bool:
+        return self.storage.has(self.path)
+
+    def lost(self) -> ReplError:
+        table = self.storage.table()
+        if not (table and any(uri.endswith(self.path) for uri in table.file_uris())):
+            return Busy(
+                f"Another writer has just removed a file of {self.storage.path}. Try again."
+            )
+        return PermanentError(
+            f"The file {self.path} is gone from {self.storage.uri}, so the table cannot be read. "
+            "Remove that folder, and a resync makes the table again."
+        )
+
     def read(self, schema: pa.Schema) -> Iterator[pa.Table]:
         """Stream these columns. One that was added after the file was written is NULL."""
+        try:
+            yield from self._read(schema)
+        except TransientError:
+            if self.is_there:
+                raise
+            raise self.lost() from None
+
+    def _read(self, schema: pa.Schema) -> Iterator[pa.Table]:
         with self.storage.errors(), self.storage.open(self.path) as source:
             file = pq.ParquetFile(source, coerce_int96_timestamp_unit="us")
             groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
@@ -149,6 +177,6 @@ def _bound(value: Any, *, above: bool) -> str:
     else:
         # A run of the last character would make what follows it count again.
         rest = value[_PREFIX:]
-        run = len(rest) - len(rest.lstrip("\U0010ffff")) + 1
-        text = value[:_PREFIX] + ("\U0010ffff" * run if above and rest else "")
+        run = len(rest) - len(rest.lstrip(_LAST)) + 1
+        text = value[:_PREFIX] + (_LAST * run if above and rest else "")
     return json.dumps(text)

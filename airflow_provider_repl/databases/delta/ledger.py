@@ -28,7 +28,7 @@ _RANDOM_BITS = 24
 _KEPT = 4
 """Documents before the valid one, for whoever is just reading."""
 _VACUUM_EVERY = timedelta(hours=1)
-_LOOSE = {"state": {"last_pass", "log_complete_since", "tokens"}}
+_LOOSE: Any = {"state": {"last_pass", "log_complete_since", "tokens"}}
 """That somebody has looked, or that a token is spent, needs no commit: if such a change is lost,
 it is as if the worker had died before it."""
 
@@ -45,6 +45,8 @@ class Document(BaseModel):
     absorbed: set[str] = set()
     """The chunks whose rejections are in `quarantine`, or have been."""
     vacuumed_at: datetime | None = None
+    is_published: bool = False
+    """The table's properties have named this document, so only a restore can have undone that."""
 
 
 class Entry:
@@ -62,8 +64,12 @@ class Entry:
         ledger, document, version = self.ledger, self.document, self.version
         table_id, has_rows = document.state.id, bool(version and version.is_changed)
         same = document.model_dump(exclude=_LOOSE) == self.found.model_dump(exclude=_LOOSE)
+        # Whoever has read the source must keep out a worker that read it earlier, even if it has
+        # changed no row. With a log it then has a new token, and without one a new comparison.
         has_token = not set(document.state.tokens) <= set(self.found.state.tokens)
-        if same and self.serial and not (has_rows or has_token):
+        passes = (each.state.last_pass for each in (document, self.found))
+        has_compared = len({last and last.whole_at for last in passes}) > 1
+        if same and self.serial and not (has_rows or has_token or has_compared):
             if document != self.found:
                 ledger.write(table_id, self.serial, document)
             return
@@ -79,16 +85,19 @@ class Entry:
         serial = ((max(serials, default=0) >> _RANDOM_BITS) + 1 << _RANDOM_BITS) + randbits(
             _RANDOM_BITS
         )
+        document.is_published = False
         ledger.write(table_id, serial, document)
         if version:
             version.commit(writer(table_id), serial)
-            latest = self._publish_tokens(version, serial)
+            latest = self._publish(version, serial)
+            document.is_published = True
+            ledger.write(table_id, serial, document)
             if is_due:
                 _vacuum(latest)
         older = [each for each in serials if each < self.serial][:-_KEPT]
         ledger.folder.delete(*(_path(table_id, each) for each in older))
 
-    def _publish_tokens(self, version: Version, serial: int) -> Version:
+    def _publish(self, version: Version, serial: int) -> Version:
         """RESTORE leaves an application transaction, but undoes a property along with the rows.
 
         So a token counts only while the table has it as a property too, and the source is given
@@ -98,14 +107,12 @@ class Entry:
         latest = self.ledger.catalog.open_latest(version.name)
         if latest is None or latest.serial(writer(state.id)) != serial:
             raise Busy(f"{state.label}: another worker has just written it. Try again.")
-        if not set(state.tokens) <= set(tokens_in(latest, state.id)):
-            with latest.storage.errors():
-                since = latest.handle.history(latest.handle.version() - before)
-                if any(commit.get("operation") == "RESTORE" for commit in since):
-                    raise Busy(f"{state.label}: its copy has just been restored. Try again.")
-                latest.handle.alter.set_table_properties(
-                    properties(latest.storage, [state]), False, commit_properties=alone()
-                )
+        with latest.storage.errors():
+            since = latest.handle.history(latest.handle.version() - before)
+            if any(commit.get("operation") == "RESTORE" for commit in since):
+                raise Busy(f"{state.label}: its copy has just been restored. Try again.")
+            wanted = properties(latest.storage, [(serial, self.document)])
+            latest.handle.alter.set_table_properties(wanted, False, commit_properties=alone())
         latest.flush_log(since=before)
         return latest
 
@@ -152,6 +159,12 @@ class Ledger:
             if named and named != serial and (valid := self._read(table_id, named)):
                 serial, document = named, valid
             known = tokens_in(version, table_id)
+            if version.properties.get(f"repl.serial.{table_id}") != str(serial):
+                # The rows may be older than the document. They are, if it had been published.
+                latest = document.is_published and self.catalog.open_latest(version.name)
+                if latest and latest.handle.version() != version.handle.version():
+                    return self.entry(table_id)  # we opened it a moment too early
+                known, document.state.last_pass = [] if document.is_published else known, None
             document.state.tokens = [token for token in document.state.tokens if token in known]
         return Entry(self, document, serial, version)
 
@@ -175,14 +188,15 @@ def tokens_in(version: Version, table_id: str) -> list[str]:
     return version.properties.get(f"repl.tokens.{table_id}", "").split()
 
 
-def properties(storage: Storage, states: list[State]) -> dict[str, str]:
-    """Return those that a table which we write is to have."""
+def properties(storage: Storage, documents: list[tuple[int, Document]]) -> dict[str, str]:
+    """Return those that a table which we write is to have. Each document comes with its serial."""
     retention = f"interval {storage.location.retention // timedelta(hours=1)} hours"
     return {
         "delta.checkpointInterval": "10",
         "delta.deletedFileRetentionDuration": retention,
         "delta.logRetentionDuration": retention,
-        **{f"repl.tokens.{state.id}": " ".join(state.tokens) for state in states},
+        **{f"repl.serial.{d.state.id}": str(serial) for serial, d in documents},
+        **{f"repl.tokens.{d.state.id}": " ".join(d.state.tokens) for _, d in documents},
     }
 
 

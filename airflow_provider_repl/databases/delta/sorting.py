@@ -1,7 +1,9 @@
-"""Brings together the rows that lie near each other by one column, in bounded memory."""
+"""Brings together the rows that lie near each other by some columns, in bounded memory."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import pairwise
 from tempfile import TemporaryFile
 from typing import Any
@@ -20,9 +22,9 @@ _PIECES = 256
 class Pile(ExitStack):
     """Takes rows in any order. What is too much for memory goes to a file, in sorted runs."""
 
-    def __init__(self, schema: pa.Schema, column: str) -> None:
+    def __init__(self, schema: pa.Schema, columns: Sequence[str]) -> None:
         super().__init__()
-        self.schema, self.column, self.rows = schema, column, 0
+        self.schema, self.columns, self.rows = schema, columns, 0
         self._pending: list[pa.Table] = []
         self._pending_bytes = 0
         self._pieces: list[tuple[Any, Any, int, int]] = []
@@ -39,7 +41,18 @@ class Pile(ExitStack):
     def _take_sorted(self) -> pa.Table:
         rows = pa.concat_tables([self.schema.empty_table(), *self._pending])
         self._pending, self._pending_bytes = [], 0
-        return rows.take(pc.sort_indices(sortable(rows[self.column])))
+        order = [(name, "ascending") for name in self.columns]
+        return rows.take(pc.sort_indices(self._sortable(rows), sort_keys=order))
+
+    def _sortable(self, rows: pa.Table) -> pa.Table:
+        """NaN has no place in an order, so floats go by their text."""
+        columns = {name: rows[name] for name in self.columns}
+        return pa.table(
+            {
+                n: c.cast(pa.string()) if pa.types.is_floating(c.type) else c
+                for n, c in columns.items()
+            }
+        )
 
     def _spill(self) -> None:
         rows = self._take_sorted()
@@ -48,8 +61,8 @@ class Pile(ExitStack):
             self._file = self._file or self.enter_context(TemporaryFile(buffering=0))  # noqa: SIM115
             for start in range(0, len(rows), step):
                 (piece,) = rows.slice(start, step).combine_chunks().to_batches()
-                values, content = sortable(piece[self.column]), piece.serialize()
-                ends = _ranked(values[0].as_py()), _ranked(values[-1].as_py())
+                values, content = self._sortable(piece), piece.serialize()
+                ends = _rank(values, 0), _rank(values, -1)
                 self._pieces.append((*ends, self._file.seek(0, 2), content.size))
                 view = memoryview(content)
                 while view:
@@ -73,25 +86,16 @@ class Pile(ExitStack):
                 # No piece that is still to come has a value below the next one's first.
                 self._pending, loaded = rest, 0
                 rows = self._take_sorted()
-                cut = len(rows) if following is None else _count_below(rows[self.column], following)
+                cut, rank = len(rows), partial(_rank, self._sortable(rows))
+                cut = cut if following is None else bisect_left(range(cut), following, key=rank)
                 yield rows.slice(0, cut)
                 rest = [rows.take(pa.arange(cut, len(rows)))]
 
 
-def sortable(values: pa.Array) -> pa.Array:
-    """NaN has no place in an order, so floats go by their text."""
-    return values.cast(pa.string()) if pa.types.is_floating(values.type) else values
-
-
-def _ranked(value: Any) -> tuple[bool, Any]:
+def _rank(rows: pa.Table, place: int) -> list[tuple[bool, Any]]:
     """NULL comes last, as it does in Arrow."""
-    return (True, 0) if value is None else (False, value)
-
-
-def _count_below(values: pa.Array, limit: tuple[bool, Any]) -> int:
-    values = sortable(values)
-    below = values.is_valid() if limit[0] else pc.less(values, pa.scalar(limit[1], values.type))
-    return int(pc.sum(below).as_py() or 0)
+    values = (column[place].as_py() for column in rows.columns)
+    return [(True, 0) if value is None else (False, value) for value in values]
 
 
 def cut(rows: pa.Table, places: Sequence[int]) -> Iterator[pa.Table]:

@@ -24,6 +24,7 @@ _REFUSED = re.compile(
 _UNREACHED = re.compile(
     r"(?i)error sending request|timed? ?out|object ?store|\b5\d\d [A-Z]|os error"
 )
+_CLEANED_UP = re.compile(r"Start version \d+ is not available")
 _PATIENCE = {"max_retries": "3", "retry_timeout": "30s"}
 """Airflow's retries carry a task through an outage, so the client need not."""
 
@@ -52,7 +53,8 @@ class Storage:
             raise self._sort(error) from None
 
     def _sort(self, error: Exception) -> ReplError:
-        if isinstance(error, CommitFailedError) and not _UNREACHED.search(str(error)):
+        is_outrun = isinstance(error, CommitFailedError) or _CLEANED_UP.search(str(error))
+        if is_outrun and not _UNREACHED.search(str(error)):
             return Busy(f"Another writer has just changed {self.path}. Try again.")
         message = " ".join(re.sub(r"\x1b\[\d+m|↳|<\?xml.*?\?>", "", str(error)).split())
         for secret in self.location.secrets:
@@ -98,6 +100,11 @@ class Storage:
             found = self._handler.get_file_info_selector(selector)
         wanted = FileType.Directory if folders else FileType.File
         return sorted(e.path.removeprefix(folder).strip("/") for e in found if e.type == wanted)
+
+    def has(self, path: str) -> bool:
+        with self.errors(), suppress(FileNotFoundError), self.open(path):
+            return True
+        return False
 
     def read(self, path: str) -> bytes | None:
         with self.errors(), suppress(FileNotFoundError):

@@ -15,7 +15,7 @@ from deltalake.transaction import AddAction, RemoveAction
 from airflow_provider_repl.databases.delta import types
 from airflow_provider_repl.databases.delta.files import DataFile
 from airflow_provider_repl.databases.delta.storage import Storage, log_path
-from airflow_provider_repl.errors import PermanentError
+from airflow_provider_repl.errors import Busy, PermanentError
 from airflow_provider_repl.model.catalog import Column, Name, Relation
 from airflow_provider_repl.model.types import Kind, Type
 
@@ -121,8 +121,13 @@ class Version:
         schema: pa.Schema,
         how: CommitProperties,
     ) -> None:
+        if not all(file.is_there for file in self._added):
+            raise Busy(f"A VACUUM has removed the new files of {self.name}. Try again.")
         with self.storage.errors():
             self.handle.create_write_transaction(actions, mode, schema, commit_properties=how)
+        for file in self._added:
+            if not file.is_there:
+                raise file.lost()
 
     def flush_log(self, since: int) -> None:
         versions = range(since + 1, self.handle.version() + 1)

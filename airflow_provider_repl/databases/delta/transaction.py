@@ -8,7 +8,7 @@ import pyarrow as pa
 from airflow_provider_repl.databases.delta import files
 from airflow_provider_repl.databases.delta.catalog import DeltaCatalog
 from airflow_provider_repl.databases.delta.changes import TableChanges
-from airflow_provider_repl.databases.delta.clustering import Layout, cluster_column
+from airflow_provider_repl.databases.delta.clustering import Layout, sort_order
 from airflow_provider_repl.databases.delta.columns import accepted
 from airflow_provider_repl.databases.delta.copies import Staged
 from airflow_provider_repl.databases.delta.merging import stamped
@@ -72,11 +72,11 @@ class DeltaTransaction(TargetTransaction):
     ) -> int:
         version, folder = self._catalog.opened(mapping.table), self._catalog.folder(table)
         schema = pa.schema((field.name, field.type) for field in version.schema)
-        with Pile(schema, cluster_column(mapping)) as pile:
+        with Pile(schema, sort_order(mapping)) as pile:
             for batch in rows:
                 for some in accepted(batch, mapping.columns, bad_rows, flagged=False):
                     pile.add(stamped(files.fitted(some, schema), mapping, now()))
-            for part in Layout([], pile.column).cut(pile.parts(), ()):
+            for part in Layout([], pile.columns).cut(pile.parts(), ()):
                 file = files.write(folder, part)
                 staged = Staged(path=file.path, size=file.size, rows=len(part), stats=file.stats)
                 self._pending.staged.append(staged)

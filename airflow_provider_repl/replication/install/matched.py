@@ -10,6 +10,7 @@ from airflow_provider_repl.replication.install import install
 from airflow_provider_repl.replication.install.preflight import Preflight
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import Report, complete
+from airflow_provider_repl.replication.table import masks
 from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.extracts import read_extract
@@ -34,13 +35,14 @@ class Newcomers:
         if self.tables:
             self._preflight, self._captures = Preflight(link, quick=quick), link.source.captures()
             every = link.target.store.states().values()
-            self._moved = [s for s in every if s.pipeline == link.pipeline.name and s.cutover]
+            self._states = [state for state in every if state.pipeline == link.pipeline.name]
 
     def check(self, table: Table) -> None:
         """Raise what keeps one from being installed."""
         source, extract = self._link.source, read_extract(self._link, table)
-        for state in self._moved:
+        for state in self._states:
             refuse_closed(state)
+        masks.refuse_twin(extract, table.label, self._states)
         needs_triggers = capturing(source, table).has_log and extract.id not in self._captures
         if needs_triggers and not source.installer.may_mend(extract):
             raise NeedsOwner(

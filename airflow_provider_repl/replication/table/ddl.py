@@ -17,6 +17,7 @@ from airflow_provider_repl.model.fitting import map_onto
 from airflow_provider_repl.model.mapping import TableMapping
 from airflow_provider_repl.model.plan import PlannedColumn, TablePlan
 from airflow_provider_repl.model.state import Cleanup, ColumnPrint, Fingerprint, State
+from airflow_provider_repl.model.types import Kind
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import versions
@@ -255,10 +256,14 @@ def _widen(
         target.definitions.add_labels(source, column.type)
     widened = not source.same_as(old.type) and source.holds(old.type)
     widened |= any(wanted.source.hashed != bool(each.hashed_under) for each in past)
-    if any(wanted.chosen != each.chosen for each in past) or (
-        widened and not wanted.chosen and not column.type.holds(source)
-    ):
+    is_asked = any(wanted.chosen != each.chosen for each in past)
+    if is_asked or (widened and not wanted.chosen and not column.type.holds(source)):
         type_ = _column_type(target, wanted)
+        # Where any number becomes one with some fixed scale, that may be less than the column has.
+        if not is_asked and source.kind is column.type.kind is Kind.DECIMAL:
+            new = target.definitions.foresee(type_)
+            if new and new.kind is Kind.DECIMAL and not new.holds(column.type):
+                return
         if type_.casefold() != column.type.sql.casefold():
             log.info("Changing column %s of %s to %s", column.name, table, type_)
             try:

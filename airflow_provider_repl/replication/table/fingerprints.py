@@ -13,7 +13,7 @@ from airflow_provider_repl.model.formats import options_in_format_1
 from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import ColumnPrint, Fingerprint
 from airflow_provider_repl.pipeline import Table
-from airflow_provider_repl.pipeline.match import MatchedTable
+from airflow_provider_repl.replication.table import masks
 
 _OUTDATED = "its triggers were made for other columns or options"
 _INDEXES = "copy_indexes"
@@ -81,8 +81,10 @@ def judge(
     source: Source, plan: TablePlan, before: Fingerprint, now: Fingerprint, defect: str | None
 ) -> Verdict | None:
     table, extract = plan.table, plan.extract
-    if unsafe := _unsafe(before, now) or _unmasks(plan, before, now):
+    if unsafe := _unsafe(before, now):
         return unsafe
+    if reason := masks.renamed(plan, before):
+        return Verdict(Change.UNSAFE, "masked_column_renamed", reason)
     if (before.generation == COMPARED) != (now.generation == COMPARED):
         return Verdict(Change.RELOAD, "capture_changed", "its kind of capture has changed")
     reshaped = before.columns != now.columns
@@ -170,22 +172,6 @@ def _unsafe(before: Fingerprint, now: Fingerprint) -> Verdict | None:
     return None
 
 
-def _unmasks(plan: TablePlan, before: Fingerprint, now: Fingerprint) -> Verdict | None:
-    """A `match` passes over a name that no column has, so a renamed one would lose its mask."""
-    if not isinstance(plan.table, MatchedTable) or plan.table.columns:
-        return None
-    hidden = {*before.excluded, *(name for name, c in before.columns.items() if c.hashed_under)}
-    gone = hidden - {*now.columns, *now.excluded}
-    new = {name for name, c in now.columns.items() if not c.hashed_under} - before.columns.keys()
-    if not (gone and new):
-        return None
-    reason = (
-        f"the masked or excluded column {min(gone)} is gone, and {', '.join(sorted(new))} may "
-        "hold its values; if so, first mask or exclude that too"
-    )
-    return Verdict(Change.UNSAFE, "masked_column_renamed", reason)
-
-
 def _refilled(extract: Extract, before: Fingerprint, now: Fingerprint) -> str | None:
     # A new name beside a vanished one may be an old column, renamed.
     renamed = before.excluded != now.excluded or not before.columns.keys() <= now.columns.keys()
@@ -194,5 +180,7 @@ def _refilled(extract: Extract, before: Fingerprint, now: Fingerprint) -> str | 
         if old is None and (renamed or column.has_default or column.generated):
             return column.name
         if old and (old.identity != new.identity or set(old.type.labels) - set(new.type.labels)):
+            return column.name
+        if old and old.hashed_kind != new.hashed_kind:  # its values are spelled in another way
             return column.name
     return None
