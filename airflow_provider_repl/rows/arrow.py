@@ -26,7 +26,9 @@ def texts_of(batch: RowBatch, width: int) -> list[pa.Array]:
     )
     options = csv.ReadOptions(use_threads=False, block_size=len(text) + 1)
     table = csv.read_csv(pa.BufferReader(text), options, _LINES, as_text)
-    return [_unescaped(column.combine_chunks()) for column in table.columns]
+    columns = [column.combine_chunks() for column in table.columns]
+    is_plain = text.count(b"\\") == sum(column.null_count for column in columns)
+    return columns if is_plain else [_unescaped(column) for column in columns]
 
 
 def _unescaped(fields: pa.Array) -> pa.Array:

@@ -12,6 +12,7 @@ from functools import partial
 from uuid import UUID
 
 from airflow_provider_repl.model.types import CENTS, MOMENTS, NUMBERS, Kind, Type
+from airflow_provider_repl.rows.copytext import Values
 
 Converter = Callable[[str], str | None]
 """Raises Unfit."""
@@ -70,8 +71,29 @@ def converter(
     convert, pattern = by_kind[target.kind], _untouched(source, target)
     if pattern is None:
         return convert
-    is_untouched = re.compile(pattern, re.ASCII).fullmatch
-    return lambda value: value if is_untouched(value) else convert(value)
+    if source.kind is Kind.TIMESTAMP and target.kind is Kind.INSTANT:
+        return Usual(pattern.removesuffix(r"\+00"), convert, suffix="+00")
+    return Usual(pattern, convert)
+
+
+class Usual:
+    """A converter that knows the usual values by their spelling, and at most adds to those."""
+
+    def __init__(self, pattern: str, otherwise: Converter, suffix: str = "") -> None:
+        self._otherwise, self._suffix = otherwise, suffix
+        self._is_usual = re.compile(pattern, re.ASCII).fullmatch
+        self._are_usual = re.compile(rf"(?:(?:{pattern})\n)*+", re.ASCII | re.MULTILINE).fullmatch
+
+    def __call__(self, value: str) -> str | None:
+        return value + self._suffix if self._is_usual(value) else self._otherwise(value)
+
+    def column(self, values: Values) -> Values:
+        """One match for them all is several times as quick."""
+        present = [value for value in values if value is not None] if None in values else values
+        lines = "\n".join([*present, ""])  # type: ignore[list-item]
+        if lines.count("\n") != len(present) or not self._are_usual(lines):
+            return [None if value is None else self(value) for value in values]
+        return [v and v + self._suffix for v in values] if self._suffix else values
 
 
 def _from_money(scale: int, fit: Converter, value: str) -> str | None:

@@ -13,7 +13,7 @@ from airflow_provider_repl.model.types import NUMBERS, Kind
 from airflow_provider_repl.pipeline import ArchiveTable
 from airflow_provider_repl.rows.batch import RowBatch
 from airflow_provider_repl.rows.comparison import normalizer
-from airflow_provider_repl.rows.conversion import Converter, Unfit, converter
+from airflow_provider_repl.rows.conversion import Converter, Unfit, Usual, converter
 from airflow_provider_repl.rows.copytext import UNDECODABLE
 from airflow_provider_repl.rows.fetching import stepped
 from airflow_provider_repl.rows.long_row import MOST_BYTES, LongRow
@@ -105,7 +105,9 @@ class Translator:
         converted = list(columns)
         try:
             for position, convert in self._converted:
-                converted[position] = stepped(columns[position], convert)
+                values = columns[position]
+                quickly = isinstance(convert, Usual) and convert.column
+                converted[position] = quickly(values) if quickly else stepped(values, convert)
         except Unfit:
             return None
         return batch if converted == columns else RowBatch.of_columns(converted)

@@ -157,4 +157,4 @@ def test_a_pile_stays_small_though_its_first_column_has_one_value(monkeypatch):
             pile.add(rows.slice(start, 500))
         parts = list(pile.parts())
     assert pa.concat_tables(parts)["id"].to_pylist() == sorted(numbers)
-    assert max(part.nbytes for part in parts) < 50_000
+    assert max(part.nbytes for part in parts) < 60_000

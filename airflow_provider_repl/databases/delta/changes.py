@@ -92,22 +92,31 @@ class TableChanges:
                 touched |= layout.touched(lines) if len(touched) < len(layout.files) else set()
                 pile.add(lines)
             live = list(touched)
-            for number, file in enumerate(live):
-                for rows in self._numbered(file, number):
-                    pile.add(rows.filter(meets(rows, mapping.scope)))
+            self._add_live(pile, live)
 
             kept = typed(mapping.key, self._bad_rows.kept_keys())
             merge = Merge(mapping, kept, self._complete, now())
-            for part in pile.parts():
-                outcome = merge.of(part.filter(pc.field(_FILE) >= 0), self._patched(part))
+            for part in pile.parts() if (everything := pile.in_memory) is None else [everything]:
+                is_live = pc.greater_equal(part[_FILE], 0)
+                outcome = merge.of(part.filter(is_live), self._patched(part))
                 counts.written += outcome.written
                 counts.removed += outcome.removed
                 added.add(outcome.added.select(self._schema.names))
                 dirty |= layout.joined(outcome.added)
                 for number in pc.unique(outcome.dropped[_FILE]).to_pylist():
-                    gone = outcome.dropped.filter(pc.field(_FILE) == number)[_ROW]
+                    gone = outcome.dropped[_ROW].filter(pc.equal(outcome.dropped[_FILE], number))
                     dropped[live[number]].append(gone.combine_chunks())
         return dirty | set(dropped), dropped
+
+    def _add_live(self, pile: Pile, live: Sequence[DataFile]) -> None:
+        key, lines = [c.name for c in self._mapping.key], None if self._complete else pile.in_memory
+        keys = None if lines is None else identities(lines, key)
+        for number, file in enumerate(live):
+            for rows in self._numbered(file, number):
+                wanted = meets(rows, self._mapping.scope)
+                if keys is not None:
+                    wanted = pc.and_(wanted, pc.is_in(identities(rows, key), keys))
+                pile.add(rows.filter(wanted))
 
     def _lines(self) -> Iterator[pa.Table]:
         for batch in self.spool:
@@ -129,7 +138,7 @@ class TableChanges:
 
     def _patched(self, part: pa.Table) -> pa.Table:
         """Return the changes, and the copy's rows for all other keys."""
-        changes, copied = (part.filter(pc.field(_FILE) == each) for each in (_CHANGE, _COPIED))
+        changes, copied = (part.filter(pc.equal(part[_FILE], each)) for each in (_CHANGE, _COPIED))
         key = [column.name for column in self._mapping.key]
         is_changed = pc.is_in(identities(copied, key), identities(changes, key))
         return pa.concat_tables([changes, copied.filter(pc.invert(is_changed))])

@@ -22,6 +22,7 @@ _PREFIX, _THEIR_PREFIX = 128, 32
 """Of a text, we keep so many characters in a file's statistics, and other writers so many."""
 _OURS, _LAST = re.compile(r"part-[0-9a-f]{32}\b"), "\U0010ffff"
 _BATCH_BYTES = 8 << 20
+_SAMPLE_ROWS = 2000
 _MILLISECOND = timedelta(milliseconds=1)
 _BULKY = "bulky"
 """In the name of a file whose rows take much memory, which its compressed size does not tell."""
@@ -128,7 +129,15 @@ def fitted(rows: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def write(storage: Storage, rows: pa.Table) -> DataFile:
     sink, path = pa.BufferOutputStream(), new_path(bulky=rows.nbytes > sorting.MEMORY_BYTES // 4)
-    pq.write_table(rows, sink, compression="snappy")
+    # A dictionary of values that all differ takes long to build, and is then thrown away.
+    sample = rows.slice(0, _SAMPLE_ROWS)
+    repeating = [
+        field.name
+        for field in rows.schema
+        if not pa.types.is_nested(field.type)
+        if pc.count_distinct(sample[field.name]).as_py() < len(sample) * 0.9
+    ]
+    pq.write_table(rows, sink, compression="snappy", use_dictionary=repeating)
     storage.write(path, content := sink.getvalue())
     return described(storage, path, content.size, _statistics(rows), rows.schema)
 

@@ -73,6 +73,14 @@ class Merge:
         if not (len(live) and len(present)):
             return pa.repeat(pa.scalar(False), len(live)), pa.repeat(pa.scalar(False), len(present))
         names = [column.name for column in self.mapping.columns]
+        if self.mapping.mode.unique:
+            places = pc.index_in(self._keys(live), self._keys(present))
+            is_same = pc.and_not(places.is_valid(), is_flagged)
+            for name in names:  # with ever fewer rows left to compare
+                if pc.any(is_same).as_py():
+                    pair = live[name].filter(is_same), present[name].take(places.filter(is_same))
+                    is_same = pc.replace_with_mask(is_same, is_same, _are_same(*pair))
+            return is_same, pc.is_in(pa.arange(0, len(present)), places.filter(is_same))
         ours, theirs = identities(live, names), identities(present, names)
         here, there = pc.value_counts(ours.filter(pc.invert(is_flagged))), pc.value_counts(theirs)
         counts = there.field(1).take(pc.index_in(here.field(0), there.field(0)))
@@ -113,6 +121,14 @@ def stamped(rows: pa.Table, mapping: TableMapping, at: datetime) -> pa.Table:
     for column, value in mapping.origin:
         rows = _set(rows, column.name, value)
     return _set(rows, mapping.synced_at.name, at) if mapping.synced_at else rows
+
+
+def _are_same(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> pa.Array:
+    """NULL is NULL here, NaN is NaN, and -0 is not 0."""
+    if pa.types.is_floating(ours.type):
+        ours, theirs = ours.cast(pa.string()), theirs.cast(pa.string())
+    both_null = pc.and_(ours.is_null(), theirs.is_null())
+    return pc.coalesce(pc.equal(ours, theirs), both_null).combine_chunks()
 
 
 def _set(rows: pa.Table, name: str, value: object) -> pa.Table:

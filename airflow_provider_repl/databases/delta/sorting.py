@@ -35,14 +35,22 @@ class Pile(ExitStack):
         self._pending.append(rows)
         self._pending_bytes += rows.nbytes
         self.rows += len(rows)
-        if self._pending_bytes > MEMORY_BYTES:
+        # Rows that never go to the file need fewer copies, so there is room for more of them.
+        if self._pending_bytes > (MEMORY_BYTES if self._pieces else 2 * MEMORY_BYTES):
             self._spill()
+
+    @property
+    def in_memory(self) -> pa.Table | None:
+        """All rows so far, in no order, unless some are in the file."""
+        everything = [self.schema.empty_table(), *self._pending]
+        return None if self._pieces else pa.concat_tables(everything)
 
     def _take_sorted(self) -> pa.Table:
         rows = pa.concat_tables([self.schema.empty_table(), *self._pending])
         self._pending, self._pending_bytes = [], 0
         order = [(name, "ascending") for name in self.columns]
-        return rows.take(pc.sort_indices(self._sortable(rows), sort_keys=order))
+        places = pc.sort_indices(self._sortable(rows), sort_keys=order)
+        return rows if places == pa.arange(0, len(rows)).view(places.type) else rows.take(places)
 
     def _sortable(self, rows: pa.Table) -> pa.Table:
         """NaN has no place in an order, so floats go by their text."""
