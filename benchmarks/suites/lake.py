@@ -5,8 +5,8 @@ up on ten rows. dlt uses its Arrow backend and an upsert. It is handed just the 
 rows, and is spared the deletes, which it cannot see. `pip install -e '.[benchmark]'` brings it.
 
 Memory is measured at ten times SIZE, and the bytes that 100 changes rewrite at fifty times. Last,
-SIZE rows take 1,000 drains of 20 changes. The 10th and the 1,000th are each the mean of ten, as
-every tenth commit writes a checkpoint.
+a tenth of SIZE takes 1,000 drains of 20 changes. The 10th and the 1,000th are each the mean of ten,
+as every tenth commit writes a checkpoint.
 """
 
 import os
@@ -122,9 +122,10 @@ def _rewritten(bench: Bench, rows: int) -> Figure:
 
 def _ageing(bench: Bench) -> Iterator[Figure]:
     times = []
-    with _loaded(bench, bench.size) as (source, replica, _):
+    rows = bench.size // 10
+    with _loaded(bench, rows) as (source, replica, _):
         for turn in range(DRAINS):
-            old, new = turn * 7919 % bench.size, bench.size + 10 * turn
+            old, new = turn * 7919 % rows, rows + 10 * turn
             changes = update_orders(f"id BETWEEN {old} AND {old + 9}")
             sql(source, changes, insert_orders(new + 1, new + 10, "new"))
             times.append(seconds(replica.drain))

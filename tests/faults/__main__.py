@@ -32,7 +32,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=4, help="pairs of servers at a time")
     instead = partial(parser.add_mutually_exclusive_group().add_argument, action="store_const")
     instead("--cutover", dest="play", const=CUTOVER, help="strike cutovers instead")
-    instead("--lake", dest="play", const=LAKE, help="deliver to Delta tables on S3 instead")
+    instead("--lake", dest="play", const=LAKE, help="deliver to Delta tables instead")
     options = parser.parse_args()
     plan, scene, steps = options.play or (schedule, Scene, STEPS)
 

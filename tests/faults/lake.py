@@ -1,4 +1,4 @@
-"""The bank, replicated to Delta tables on an S3 server of the harness's own."""
+"""The bank, replicated to Delta tables in a folder, or on an S3 server of the harness's own."""
 
 import re
 import time
@@ -10,27 +10,39 @@ from tests.faults.bank import ACCOUNTS, GROUP, PIPELINE, WRITERS, Bank, Reader
 from tests.faults.faults import FAULTS, RESTORED, Fault, finish, network, rewind
 from tests.faults.proxy import Proxy
 from tests.faults.scene import Scene
-from tests.support.delta import S3Server
+from tests.support.delta import Lake, S3Server
 from tests.support.forks import preload
 
 preload("airflow_provider_repl.databases.delta.target", "pyarrow.dataset", "pandas")
 
 
-class LakeHost(ExitStack):
-    commit = re.compile(rb"^PUT \S*/_delta_log/\d+\.json")
-
+class FolderHost(ExitStack):
     def __init__(self, directory):
-        super().__init__()
-        directory.mkdir()
-        self._server = S3Server(directory)
-
-    def __enter__(self):
         from deltalake.exceptions import DeltaError
 
-        self.driver_error = (DeltaError, OSError)
+        super().__init__()
+        directory.mkdir()
+        self.database, self.driver_error = Lake(str(directory)), (DeltaError, OSError)
+
+    def endpoint(self, name):
+        return self.database.endpoint(name)
+
+    def dump(self):
+        return {name: self.database.table(name).version() for name in GROUP}
+
+    def restore(self, versions):
+        for name, version in versions.items():
+            if (table := self.database.table(name)).version() > version:
+                table.restore(version)
+
+
+class S3Host(FolderHost):
+    commit = re.compile(rb"^PUT \S*/_delta_log/\d+\.json")
+
+    def __enter__(self):
         with ExitStack() as on_error:
             on_error.push(self)
-            server = self.enter_context(self._server).start()
+            server = self._server = self.enter_context(S3Server(self.database.uri)).start()
             self.start, self.stop = server.start, server.stop
             self.database = self.enter_context(server.database())
             self.proxy = self.enter_context(Proxy(lambda: server.ports["s3"], self.commit))
@@ -40,14 +52,6 @@ class LakeHost(ExitStack):
     def endpoint(self, name):
         options = self._server.options(f"http://{LOOPBACK}:{self.proxy.port}") | {"timeout": "5s"}
         return replace(self.database, options=options).endpoint(name)
-
-    def dump(self):
-        return {name: self.database.table(name).version() for name in GROUP}
-
-    def restore(self, versions):
-        for name, version in versions.items():
-            if (table := self.database.table(name)).version() > version:
-                table.restore(version)
 
 
 class LakeReader(Reader):
@@ -103,7 +107,7 @@ class LakeScene(Scene):
     faults = LAKE_FAULTS
     pipeline = PIPELINE | {"groups": {}, "archive": []}
     pipeline |= {"target": {"conn_id": "target", "schema": "lake"}}
-    hosts = Scene.hosts | {"s3": LakeHost}
+    hosts = Scene.hosts | {"folder": FolderHost, "s3": S3Host}
     bank_class = LakeBank
 
     def _link(self, job):

@@ -37,9 +37,11 @@ def cutover_schedule(seed, faults):
 
 
 def lake_schedule(seed, faults):
-    """As `schedule`, for Delta tables on S3."""
+    """As `schedule`, for Delta tables. A folder is much quicker, but only S3 can fail."""
     chance = random.Random(seed)
     cells = list(itertools.product([f for f in LAKE_FAULTS if f in faults], LAKE_STEPS))
     while cells:
-        for cell in chance.sample(cells, len(cells)):
-            yield chance.choices([("postgres", "s3"), ("oracle", "s3")], [12, 1])[0], *cell
+        for fault, step in chance.sample(cells, len(cells)):
+            source = chance.choices(["postgres", "oracle"], [24, 1])[0]
+            store = "s3" if fault.startswith("target") or chance.random() < 0.05 else "folder"
+            yield (source, store), fault, step
