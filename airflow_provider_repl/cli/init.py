@@ -75,7 +75,7 @@ def _way_back(arguments: Namespace) -> Exit:
     with job_for(load_pipeline(file), arguments) as job:
         job.link.find_matches()
         back = reverse(job.link, file.name)
-    settings = back.model_dump(mode="json", exclude_defaults=True)
+    settings = back.model_dump(mode="json", exclude_defaults=True, exclude={"mask_key"})
     ends = Namespace(
         **vars(arguments) | {"source": back.source.conn_id, "target": back.target.conn_id}
     )
