@@ -105,7 +105,8 @@ class Overview:
         for row in self.rows:
             for notice in row.status.notices:
                 card.messages[str(notice)].append(row)
-        card.messages.update({note: [] for note in self.reading.status.notes})
+        # Not the tables that no entry covers: a viewer may have no right to know of them.
+        card.messages.update({note: [] for note in self.reading.status.dropped_notes})
         return [card] if card.messages else []
 
     @property

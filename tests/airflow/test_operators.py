@@ -152,11 +152,12 @@ def test_a_drain_announces_only_the_tables_that_changed(shop, monkeypatch):
     shop.source.run("UPDATE b SET v = 'new' WHERE id > 1")
     monkeypatch.setattr(metrics, "Stats", stats := Mock())
     task = DrainOperator(task_id="t", pipeline=shop.pipeline, tables=["a"], outlets=[Asset("own")])
-    assert [asset.name for asset in task.outlets] == ["own", "repl://shop/a", "repl://shop/b"]
+    wider = ["repl://shop/both", "repl://shop"]
+    assert [each.name for each in task.outlets] == ["own", "repl://shop/a", "repl://shop/b", *wider]
 
     task.execute(context())
 
-    assert [asset.name for asset in task.outlets] == ["own", "repl://shop/b"]
+    assert [asset.name for asset in task.outlets] == ["own", "repl://shop/b", *wider]
     stats.incr.assert_any_call("repl.rows_written", 2, tags={"pipeline": "shop", "table": "b"})
     stats.incr.assert_any_call("repl.rows_written.shop.b", 2)
     assert {"repl.lag", "repl.duration"} <= {call.args[0] for call in stats.timing.call_args_list}
@@ -176,7 +177,7 @@ def test_a_retry_announces_what_the_failed_try_had_written(shop):
         shop.drain()
     task = DrainOperator(task_id="t", pipeline=shop.pipeline)
     task.execute(context())
-    assert [asset.name for asset in task.outlets] == ["repl://shop/a"]
+    assert [asset.name for asset in task.outlets] == ["repl://shop/a", "repl://shop"]
 
 
 def test_an_error_fails_or_retries_and_quotes_no_value(shop, monkeypatch):

@@ -45,7 +45,7 @@ def test_from_setup_to_uninstall(pg, deploy):
     }
     assert shop.tasks(run, "idle")[0]["try_number"] == 0
     events = shop.asset_events(run)
-    assert len(events) == 2
+    assert len(events.keys() - {f"repl://{shop.name}/"}) == 2
     assert events[f"repl://{shop.name}/big"] == {"written": 0, "removed": 1}
     assert "confidential" not in shop.account(run)
 
@@ -116,7 +116,7 @@ def test_a_gap_starts_a_resync_that_holds_up_no_other_table(pg, deploy):
 
     shop.finish(resync)
     pg.assert_equal("emptied")
-    assert list(shop.asset_events(resync)) == [f"repl://{shop.name}/emptied"]
+    assert set(shop.asset_events(resync)) == {f"repl://{shop.name}/{t}" for t in ("", "emptied")}
     assert len(shop.runs("resync")) == 1
 
 

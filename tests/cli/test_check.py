@@ -27,7 +27,7 @@ def test_a_sound_pipeline_has_no_error_and_nothing_is_created(pair):
     link = pair.configure("t")
     findings = check(link, link.pipeline.tables, scan=True)
     assert [f for f in findings if f.severity is Severity.ERROR] == []
-    assert link.target.session.catalog.tables(link.target.schema) == []
+    assert link.target.catalog.tables(link.target.schema) == []
     assert len(link.source.session.catalog.tables(link.source.schema)) == 1
     pair.install()
     assert set(check(link, link.pipeline.tables, scan=True)) <= set(findings)

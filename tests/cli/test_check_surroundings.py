@@ -4,6 +4,7 @@ import pytest
 
 from airflow_provider_repl.errors import BadRow, PermanentError
 from airflow_provider_repl.replication.check import Severity, check
+from tests.support.database import SQL_TARGETS
 
 TABLE = "CREATE TABLE t (id int NOT NULL PRIMARY KEY, n int)"
 PARTED = f"{TABLE} PARTITION BY RANGE (id); CREATE TABLE rest PARTITION OF t DEFAULT"
@@ -43,7 +44,7 @@ def replicate(pair):
     assert pair.target.rows("t", "id, n") == [(1, -2)]
 
 
-@pytest.mark.only(sources=["postgres"])
+@pytest.mark.only(sources=["postgres"], targets=SQL_TARGETS)
 def test_triggers_and_checks_on_every_target(pair):
     pair.source.run(TABLE, "ALTER TABLE t ADD CHECK (id > 0)")
     pair.target.run(
@@ -142,7 +143,7 @@ def test_what_the_source_has_too_is_no_finding_unless_it_is_not_valid_there(pg):
     assert warning.problem.endswith("CHECK constraint small")
 
 
-@pytest.mark.only(sources=["postgres"])
+@pytest.mark.only(sources=["postgres"], targets=SQL_TARGETS)
 def test_a_column_that_only_the_target_computes(pair):
     pair.source.run(TABLE)
     stored = " STORED" if pair.target.dialect == "postgres" else ""

@@ -145,7 +145,7 @@ def test_archive(shop):
     assert shop.source.rows("t") == ROWS
     assert shop("archive shop.yaml --table t").out == "t: 2 rows moved\n"
     assert (shop.target.rows("t"), shop.source.rows("t")) == (ROWS[:2], ROWS[2:])
-    assert shop("status shop.yaml").out.startswith("Archive t: 2 rows moved ")
+    assert shop("status shop.yaml").out.splitlines()[-1].startswith("Archive t: 2 rows moved ")
 
     shop.target.run("ALTER TABLE t ADD CHECK (v <> 'z')")
     shop.source.run("INSERT INTO t VALUES (0, 'z')")

@@ -74,8 +74,9 @@ class DeltaCatalog(Catalog):
         return [name for name in self.lake.names(schema, folders=True) if name != OURS]
 
     def tables_starting(self, prefix: Name) -> list[str]:
-        stages = self.lake.names(f"{prefix.schema}/{OURS}/copies", folders=True)
-        return [name for name in stages if name.startswith(prefix.name)]
+        """Go by their files, as some stores list a folder for a while after it was emptied."""
+        files = self.lake.names(f"{prefix.schema}/{OURS}/copies", deep=True)
+        return sorted({file.partition("/")[0] for file in files if file.startswith(prefix.name)})
 
     def exists(self, table: Name) -> bool:
         """A resync's copy is only files, so there is nothing to create for one."""

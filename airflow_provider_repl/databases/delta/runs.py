@@ -12,7 +12,7 @@ from airflow_provider_repl.model.records import Activity, Run
 
 _RUN, _SUMS = TypeAdapter(Run), TypeAdapter(list[Activity])
 _IN_MINUTES = timedelta(hours=2)
-"""Older drains are summed up by the quarter of an hour."""
+"""Older drains are summed up by twelve minutes, two of which make a bar of the day's chart."""
 
 
 class Runs:
@@ -31,7 +31,7 @@ class Runs:
         new = Activity(run.table_label, started, rows, run.lag_seconds, bool(run.error))
         recent = started - _IN_MINUTES.total_seconds()
         kept = [
-            replace(each, period=each.period - each.period % (60 if each.period > recent else 900))
+            replace(each, period=each.period - each.period % (60 if each.period > recent else 720))
             for each in (*self._sums(f"{stem}.sums"), new)
             if each.period >= prune_before.timestamp()
         ]

@@ -32,13 +32,17 @@ class Status:
     uncovered: Sequence[Name] = ()
 
     @property
-    def notes(self) -> list[str]:
-        """What is worth knowing of tables that are not among `tables`."""
-        notes = [
+    def dropped_notes(self) -> list[str]:
+        return [
             f"{name} is gone from the source, and its copy stays as it is. "
             "`airflow-repl install --prune` removes what is left of its capture."
             for name in self.dropped
         ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What is worth knowing of tables that are not among `tables`."""
+        notes = self.dropped_notes
         if self.uncovered:
             named, more = self.uncovered[:_NAMED], len(self.uncovered[_NAMED:])
             rest = f" and {more:,} more" if more else ""
