@@ -60,7 +60,7 @@ def plan_table(link: Link, table: Table, extract: Extract) -> TablePlan:
             fault = (
                 "would name two columns"
                 if count > 1
-                else "is too long for the target, or not allowed there"
+                else "is too long for the target, or reserved or not allowed there"
             )
             raise PermanentError(f"{table.label}: {name!r} {fault}. Change it with `rename`.")
     return plan

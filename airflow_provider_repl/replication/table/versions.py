@@ -1,10 +1,13 @@
 """Keeps the view that shows a history as versions, each with the time for which it was valid."""
 
+from dataclasses import replace
+
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.mapping import TableMapping
 from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import State
+from airflow_provider_repl.model.types import Kind
 from airflow_provider_repl.model.versions import VALIDITY, Versions
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.locking import locked
@@ -22,7 +25,11 @@ def planned(link: Link, plan: TablePlan, mapping: TableMapping, state: State) ->
             f"{label}: the name {name} is taken, or too long. Drop what has it, or choose "
             "another under versions_view."
         )
-    values = mapping.columns[: len(plan.extract.columns)]
+    # That a number has several spellings is no obstacle, as an equal one is no new version.
+    values = tuple(
+        replace(c, type=replace(c.type, loose=False)) if c.type.kind is Kind.DECIMAL else c
+        for c in mapping.columns[: len(plan.extract.columns)]
+    )
     for column in values:
         if column.name.lower() in VALIDITY:
             raise PermanentError(
