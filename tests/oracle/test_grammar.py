@@ -34,6 +34,9 @@ def test_every_statement_that_any_test_made_us_send_parses(oracle_server, new_pa
         sql = re.sub(r"JSON_SERIALIZE\((.+?) RETURNING CLOB\)", r"TO_CLOB(\1)", sql)
         # Nor that a trigger can be either, as DBMS_METADATA spells every one since 12c.
         sql = re.sub(r"\b(NON)?EDITIONABLE TRIGGER", "TRIGGER", sql)
+        # Nor RESTART, or that MODIFY takes an identity clause as ADD does.
+        sql = re.sub(r"^(ALTER SEQUENCE \S+) RESTART START WITH -?\d+", r"\1 NOCYCLE", sql)
+        sql = re.sub(r"MODIFY \((\S+) GENERATED ", r"ADD (\1 NUMBER GENERATED ", sql)
         found = with_room(parse_unit, sql if sql.endswith(";") else f"{sql}\n;").errors
         return [error[:200] for error in found]
 

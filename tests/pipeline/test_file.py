@@ -56,6 +56,7 @@ def test_the_manuals_examples_load(load):
 )
 def test_the_manual_names_every_option(model):
     keys = [field.alias or name for name, field in model.model_fields.items()]
+    keys = [key for key in keys if key != "matches"]  # a file has those under `tables`
     assert [key for key in keys if f"`{key}`" not in MANUAL] == []
 
 

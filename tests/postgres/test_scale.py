@@ -83,11 +83,8 @@ def test_a_resync_under_live_writes_is_killed_twice_and_no_read_is_torn(pg, tmp_
         return found and found.copied_rows >= 500_000
 
     def publishing():
-        return target.run(
-            f"""SELECT 1 FROM pg_stat_activity
-                WHERE datname = current_database() AND state = 'active'
-                AND query ~ '^MERGE INTO "public"."pgbench_accounts".*{plan().id}'"""
-        )
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE {} = ANY (pg_blocking_pids(pid))"
+        return target.run(waiting.format(holder))
 
     def kill_when(moment):
         with running(*command, env=environment) as process:
@@ -107,7 +104,12 @@ def test_a_resync_under_live_writes_is_killed_twice_and_no_read_is_torn(pg, tmp_
         reader = pool.submit(read)
         drainer = pool.submit(follow, link, link.pipeline.tables, stop, id, persist=True)
 
-        first, second = kill_when(copying), kill_when(publishing)
+        first = kill_when(copying)
+        with target.transaction() as run:  # the last damaged row, so that others are written first
+            ((holder,),) = run(
+                "SELECT pg_backend_pid() FROM pgbench_accounts WHERE aid = 2000000 FOR UPDATE"
+            )
+            second = kill_when(publishing)
         assert (first.id, bool(first.pending), second.pending) == (second.id, True, ())
         subprocess.run(command, env=environment, check=True)
         assert writers.poll() is None

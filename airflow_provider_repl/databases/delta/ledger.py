@@ -82,9 +82,10 @@ class Entry:
         document.vacuumed_at = document.vacuumed_at or now()
 
         serials = ledger.serials(table_id)
-        serial = ((max(serials, default=0) >> _RANDOM_BITS) + 1 << _RANDOM_BITS) + randbits(
-            _RANDOM_BITS
-        )
+        if serials and not self.serial:
+            raise Busy(f"{document.state.label}: another worker has just begun this. Try again.")
+        count = (max(serials, default=0) >> _RANDOM_BITS) + 1
+        serial = (count << _RANDOM_BITS) + randbits(_RANDOM_BITS)
         document.is_published = False
         ledger.write(table_id, serial, document)
         if version:
