@@ -142,7 +142,7 @@ def test_a_table_is_never_its_own_target(table, new_pair):
     assert table.source.rows("twin", "id") == table.source.rows("t", "id") == [(1,), (2,), (3,)]
 
 
-@pytest.mark.only(targets=["postgres", "mariadb", "delta"])
+@pytest.mark.only(targets=["postgres", "mariadb"])
 def test_the_slower_of_two_first_installs_is_told_to_try_again(table, new_pair):
     rival, store = new_pair(table.source, table.target), table.configure("t").target.store
     with before(store, "add", lambda: rival.install("t")), pytest.raises(Busy):

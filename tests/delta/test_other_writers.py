@@ -204,3 +204,21 @@ def test_a_compared_table_is_safe_from_stale_workers_and_restores(lake, no_turns
     assert lake.status().is_due()
     lake.catch_up()
     assert lake.target.rows("t") == []
+
+
+def test_the_slower_of_two_first_installs_is_told_to_try_again(lake, new_pair, no_turns):
+    lake.source.run("CREATE TABLE t (id integer PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    rival, store = new_pair(lake.source, lake.target), lake.configure("t").target.store
+    with before(store, "add", lambda: rival.install("t")), pytest.raises(Busy, match="begun"):
+        lake.install()
+    assert lake.install() == []
+    lake.assert_equal()
+
+
+def test_a_slow_chunk_leaves_nothing_of_a_resync_that_others_have_finished(lake, new_pair):
+    lake.source.run("CREATE TABLE t (id integer PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    rival, store = new_pair(lake.source, lake.target), lake.configure("t").target.store
+    with before(store, "finish_chunk", lambda: rival.install("t")):
+        lake.install()
+    assert list(Path(lake.target.uri).glob("*/_repl/copies/*/*")) == []
+    lake.assert_equal()

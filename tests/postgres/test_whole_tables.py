@@ -57,13 +57,17 @@ def test_bytes_follow_the_differences(pg, key):
     assert found.checksums[0] == found.checksums[1]
     assert moved.bytes < 0.02 * size + 40_000  # the catalog's answers do not grow with the table
 
+    with bytes_moved(pg) as equal:
+        pg.resync()
+    assert equal.bytes < 0.02 * size + 400_000  # nor do a resync's own statements
+
     damage(pg)
     found = pg.verify()
     assert found.total == (6 if key == "none" else 4)
     assert found.checksums[0] != found.checksums[1]
     with bytes_moved(pg) as moved:
         pg.resync()
-    assert moved.bytes < 0.05 * size + 300_000
+    assert moved.bytes - equal.bytes < 80_000 * found.total  # a bucket of rows for each
     pg.assert_equal()
 
 

@@ -27,7 +27,8 @@ class Pending:
     staged: list[Staged] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     """These two go into the marker of a chunk."""
-    finished: list[tuple[Copy, Chunk]] = field(default_factory=list)
+    finished: list[tuple[str, str, Chunk]] = field(default_factory=list)
+    """Each with its table's id and its resync's."""
 
 
 class DeltaStore(Store):
@@ -56,8 +57,10 @@ class DeltaStore(Store):
     def commit(self, pending: Pending) -> None:
         for entry in pending.entries.values():
             entry.commit()
-        for copy, chunk in pending.finished:
-            copy.finish(Marker(chunk=chunk, files=pending.staged, rejections=pending.rejected))
+        for table_id, resync, chunk in pending.finished:
+            marker = Marker(chunk=chunk, files=pending.staged, rejections=pending.rejected)
+            self.copy(table_id, resync).finish(marker)
+            self._drop_if_over(table_id, resync)
         for table_id in pending.forgotten:
             self.ledger.forget(table_id)
         for run in pending.runs:
@@ -173,10 +176,17 @@ class DeltaStore(Store):
 
     def finish_chunk(self, table_id: str, resync: str, chunk: Chunk) -> None:
         with self._writing() as pending:
-            pending.finished.append((self.copy(table_id, resync), replace(chunk, touched_at=now())))
+            pending.finished.append((table_id, resync, replace(chunk, touched_at=now())))
 
     def fail_chunk(self, table_id: str, resync: str, number: int) -> None:
         self.copy(table_id, resync).fail(number)
+        self._drop_if_over(table_id, resync)
+
+    def _drop_if_over(self, table_id: str, resync: str) -> None:
+        """A slow worker may have written to a copy that others have finished, and removed."""
+        entry = self.ledger.entry(table_id)
+        if not (entry and resync in entry.document.chunks):
+            self.copy(table_id, resync).folder.delete_all()
 
     def drop_chunks(self, table_id: str, prefix: str = "") -> None:
         """Their folder goes as a staging table does."""
