@@ -1,8 +1,12 @@
 """The application changes its table while it is replicated."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
 import pytest
 
-from airflow_provider_repl.errors import NeedsResync
+from airflow_provider_repl.errors import NeedsResync, TransientError
+from airflow_provider_repl.replication.drain import drain
 
 RETYPE = {"postgres": "ALTER TABLE t ALTER {} TYPE {}", "oracle": "ALTER TABLE t MODIFY {} {}"}
 DROP_KEY = {
@@ -99,3 +103,16 @@ def test_a_number_that_loses_its_precision_on_the_source_loses_no_digit(pair):
     pair.source.run("ALTER TABLE t ALTER fine TYPE numeric, ALTER wide TYPE numeric")
     pair.catch_up()
     pair.assert_equal()
+
+
+@pytest.mark.only(sources=["postgres"], targets=["oracle"])
+def test_workers_that_follow_one_change_at_once_keep_out_of_each_others_stage(loaded):
+    def drain_on(link):
+        with link, suppress(TransientError):
+            drain(link, link.pipeline.tables)
+
+    loaded.source.run("ALTER TABLE t DROP COLUMN n", "UPDATE t SET v = 'new'")
+    with ThreadPoolExecutor(5) as pool:
+        list(pool.map(drain_on, [loaded.link.another() for _ in range(5)]))
+    loaded.catch_up()
+    assert loaded.target.rows("t", "v") == [("new",)] * 3

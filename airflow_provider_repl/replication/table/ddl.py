@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from secrets import token_hex
 
 from airflow_provider_repl.databases.target import Target
 from airflow_provider_repl.errors import BadRow, Busy, PermanentError
@@ -101,7 +102,14 @@ def reshape(replica: Replica) -> None:
     mapping = map_onto(replica.plan, relation)
     if replica.state.cleanup.indexes and not mapping.has_key:
         add_key(link.target, mapping)
-    link.target.definitions.renew_change_stage(mapping)
+    # The tasks of tables that foreign keys tie together all come here at once. DDL can commit, so
+    # it takes a second session to keep them, and any drain, from the stage meanwhile.
+    with (
+        link.another() as guard,
+        guard.target.begin([mapping.id], token_hex(8)) as lock,
+        lock.kept_alive(),
+    ):
+        link.target.definitions.renew_change_stage(mapping)
     versions.provide(link, replica.plan, mapping)
     # The facts stay as they were, for the next drain to judge.
     columns = {"columns": replica.fingerprint.columns, "excluded": replica.fingerprint.excluded}
