@@ -16,8 +16,8 @@ from airflow_provider_repl.cli.job import (
     job_on_tables,
 )
 from airflow_provider_repl.cli.progress import progress
-from airflow_provider_repl.cli.terminal import counted
 from airflow_provider_repl.errors import PipelineError
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import Table, load_pipeline
 from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication import archive as archiving

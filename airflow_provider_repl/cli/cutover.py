@@ -7,7 +7,8 @@ from pathlib import Path
 
 from airflow_provider_repl.cli.exits import Exit, Interrupted
 from airflow_provider_repl.cli.job import Job, job_for
-from airflow_provider_repl.cli.terminal import counted, graded
+from airflow_provider_repl.cli.terminal import graded
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import load_pipeline
 from airflow_provider_repl.pipeline.file import load_way_back
 from airflow_provider_repl.replication import cutover as cutting

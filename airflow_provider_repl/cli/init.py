@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from airflow_provider_repl.cli.exits import Exit
 from airflow_provider_repl.cli.job import job_for, pipeline_between
-from airflow_provider_repl.cli.terminal import counted
 from airflow_provider_repl.errors import PipelineError
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import load_pipeline
 from airflow_provider_repl.pipeline.file import MAX_BYTES
 from airflow_provider_repl.pipeline.json_schema import SHIPPED

@@ -5,7 +5,8 @@ from collections import Counter
 
 from airflow_provider_repl.cli.exits import Exit
 from airflow_provider_repl.cli.job import job_on_entries
-from airflow_provider_repl.cli.terminal import counted, graded
+from airflow_provider_repl.cli.terminal import graded
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.replication.check import Severity, conclusion
 from airflow_provider_repl.replication.check import check as find
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from airflow_provider_repl.cli.exits import Exit
 from airflow_provider_repl.cli.job import job_on_tables
-from airflow_provider_repl.cli.terminal import counted
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.replication.schema import Leftover, add, plan_schema
 
 

@@ -11,10 +11,11 @@ from rich.text import Text
 from airflow_provider_repl.cli.exits import Exit
 from airflow_provider_repl.cli.job import job_for, tables_and_archives
 from airflow_provider_repl.cli.status_json import as_json
-from airflow_provider_repl.cli.terminal import counted, graded
+from airflow_provider_repl.cli.terminal import graded
 from airflow_provider_repl.errors import spell_key
 from airflow_provider_repl.model.records import Run
 from airflow_provider_repl.model.state import now
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import load_pipeline
 from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.pipeline.model import could_match

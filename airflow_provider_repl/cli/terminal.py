@@ -54,10 +54,6 @@ def graded(severity: str, line: object) -> Text:
     return Text.assemble((f"{severity}: ", _STYLES[severity]), str(line))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 class _Console(Console):
     """Lets a closed pipe end the command as it ends any other."""
 

@@ -93,7 +93,7 @@ class TestOnTheSource:
         moved = table.archive(OLD, {"name": "k", "move_where": "id < 20"})
         assert list(map(str, moved)) == [
             "k: 2 rows moved",
-            "t: 1 rows moved; 1 stay, being locked or referred to",
+            "t: 1 row moved; 1 stay, being locked or referred to",
         ]
         assert table.target.rows("t") == [ONE]
 

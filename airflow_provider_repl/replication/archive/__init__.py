@@ -13,6 +13,7 @@ from airflow_provider_repl.errors import BadRow, PermanentError, TransientError
 from airflow_provider_repl.model.catalog import parents_first
 from airflow_provider_repl.model.mapping import TableMapping
 from airflow_provider_repl.model.state import Journal, now
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import ArchiveTable
 from airflow_provider_repl.replication.archive.journal import settle, settled
 from airflow_provider_repl.replication.archive.route import Route, archive_id
@@ -40,7 +41,7 @@ class Moved:
     def __str__(self) -> str:
         verb = "match" if self.dry_run else "moved"
         left = f"; {self.left:,} stay, being locked or referred to" if self.left else ""
-        return f"{self.table.label}: {self.rows:,} rows {verb}{left}"
+        return f"{self.table.label}: {counted(self.rows, 'row')} {verb}{left}"
 
 
 def archive(link: Link, tables: Sequence[ArchiveTable], *, dry_run: bool = False) -> list[Moved]:

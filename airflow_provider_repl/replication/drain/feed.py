@@ -10,6 +10,7 @@ from airflow_provider_repl.databases.transaction import RowCounts, TargetTransac
 from airflow_provider_repl.model.capture import BacklogSize, Capture, Receipt
 from airflow_provider_repl.model.mapping import Stage
 from airflow_provider_repl.model.state import Phase, now
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import runs, tokens
@@ -42,9 +43,9 @@ class Delivery:
     """It also made a load's or resync's copy live."""
 
     def __str__(self) -> str:
-        what = "copied" if self.published else f"{self.changes:,} changes"
+        what = "copied" if self.published else counted(self.changes, "change")
         aside = f", {self.quarantined:,} set aside" if self.quarantined else ""
-        counts = f"{self.written:,} rows written, {self.removed:,} removed{aside}"
+        counts = f"{counted(self.written, 'row')} written, {self.removed:,} removed{aside}"
         return f"{self.table.label}: {what}; {counts}"
 
 
