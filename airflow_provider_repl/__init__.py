@@ -7,7 +7,7 @@ the command must not wait for Airflow only to print its help.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ArchiveOperator",

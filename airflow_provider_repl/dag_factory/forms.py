@@ -50,7 +50,7 @@ def resync(pipeline: Pipeline) -> Form:
 
 
 def backfill(mirrors: Sequence[str], pipeline: Pipeline) -> Form:
-    by_time = "Leave it empty to slice by the time of change."
+    by_time = "Leave it empty to choose them by the time at which they changed."
     ends = f"A number, a text, or a time such as 2024-06-01 12:00:00, read in {pipeline.timezone}."
     return {
         "tables": Param(
@@ -58,16 +58,16 @@ def backfill(mirrors: Sequence[str], pipeline: Pipeline) -> Form:
             **_choices(mirrors, pipeline),
             minItems=1,
             title="Tables",
-            description="The tables to send a slice of.",
+            description="The tables whose rows are sent again.",
         ),
         "column": _text(
             "Column",
-            f"The source's column to slice by. {by_time if pipeline.keep_log else ''}".strip(),
+            f"The source's column that chooses the rows. {by_time if pipeline.keep_log else ''}".strip(),
             required=not pipeline.keep_log,
         ),
         "from_value": _end("From", f"The lowest value to send. {ends} Give From, To or both."),
         "to_value": _end(
-            "To", "The highest value to send. A day is all of it. Give From, To or both."
+            "To", "The highest value to send. A date includes its whole day. Give From, To or both."
         ),
     }
 

@@ -15,9 +15,8 @@ from airflow_provider_repl.cli.arguments import parser
 from airflow_provider_repl.pipeline import Pipeline, load_pipeline
 
 ROOT = Path(__file__).parents[2]
-PAGES = {
-    page.name: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-}
+FILES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = {page.name: page.read_text() for page in FILES}
 FENCED = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```")
 ENDS = {"name": "shop", "source": "{conn_id: erp}", "target": "{conn_id: warehouse}"}
 
@@ -119,3 +118,22 @@ def test_the_tests_that_the_guarantees_name_exist():
     assert named
     for file, test in named:
         assert f"def {test}" in (ROOT / "tests" / file).read_text()
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", FENCED.sub("", page.read_text()))
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_every_link_leads_somewhere():
+    links = [
+        (page, (page.parent / file) if file else page, anchor)
+        for page in FILES
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    assert links
+    assert [
+        (page.name, target.name, anchor)
+        for page, target, anchor in links
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ] == []

@@ -1,5 +1,6 @@
 """The page in a real Airflow, served under a prefix, and in a real browser."""
 
+import json
 import os
 import re
 import socket
@@ -261,3 +262,21 @@ def test_it_keeps_itself_fresh_and_says_when_it_cannot(page, site):
     expect(frame.locator("main")).to_contain_text("The scheduler has no heartbeat")
     page.context.clear_cookies()
     expect(frame.get_by_role("alert")).to_contain_text("out of date")
+
+
+def test_a_delta_connection_has_fields_of_its_own(page, site):
+    page.goto(f"{site.url}/connections")
+    page.get_by_role("button", name="Add Connection").first.click()
+    form = page.get_by_role("dialog")
+    form.locator("[name=connection_id]").fill("lake")
+    form.get_by_role("combobox").first.fill("Delta Lake")
+    page.keyboard.press("Enter")
+    form.get_by_label("Access key ID").fill("key")
+    expect(form.get_by_label("Host")).to_have_count(0)
+    form.get_by_role("button", name="Extra Fields", exact=True).click()
+    form.locator("[name=element_uri]").fill("s3://acme/lake")
+    form.get_by_role("button", name="Save").click()
+    expect(form).to_be_hidden()
+    saved = site.airflow.api.request("GET", "connections/lake")
+    assert (saved["conn_type"], saved["login"]) == ("delta", "key")
+    assert json.loads(saved["extra"])["uri"] == "s3://acme/lake"
