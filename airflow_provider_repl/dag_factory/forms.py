@@ -62,7 +62,7 @@ def backfill(mirrors: Sequence[str], pipeline: Pipeline) -> Form:
         ),
         "column": _text(
             "Column",
-            f"The source's column that chooses the rows. {by_time if pipeline.keep_log else ''}".strip(),
+            f"The column to choose rows by. {by_time if pipeline.keep_log else ''}".strip(),
             required=not pipeline.keep_log,
         ),
         "from_value": _end("From", f"The lowest value to send. {ends} Give From, To or both."),

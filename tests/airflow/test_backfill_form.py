@@ -31,7 +31,7 @@ def test_the_form_restores_damaged_rows(pg, deploy, airflow, page):
     page.goto(f"{airflow.url}/dags/{shop.name}_backfill")
     page.get_by_role("button", name="Trigger").click()
     form = page.get_by_role("dialog")
-    expect(form).to_contain_text("The tables to send a slice of.")
+    expect(form).to_contain_text("The tables whose rows are sent again.")
     form.locator("#element_tables").click()
     page.get_by_role("option", name="orders").click()
     for field, value in {"column": "id", "from_value": "2", "to_value": "4"}.items():
