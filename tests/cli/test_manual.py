@@ -108,7 +108,7 @@ def test_python_runs(page, example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "shop.yaml").write_text(examples("yaml")[0][1])
     (tmp_path / "shop.py").write_text(example.replace("feed.yaml", "shop.yaml"))
-    given = {"DAG": DAG, "Asset": Asset, "build_dags": build_dags, "notify": print}
+    given = {"DAG": DAG, "Asset": Asset, "build_dags": build_dags, "notify": print, "Path": Path}
     made = runpy.run_path(str(tmp_path / "shop.py"), given)
     assert ("shop_replicate" in made) == ("globals()" in example)
 
