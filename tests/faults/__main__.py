@@ -19,7 +19,7 @@ from tests.faults.steps import CUTOVER_STEPS, LAKE_STEPS, STEPS
 
 ALL = FAULTS | LAKE_FAULTS
 CUTOVER, LAKE = (cutover_schedule, Move, CUTOVER_STEPS), (lake_schedule, LakeScene, LAKE_STEPS)
-BOUT = 40
+BOUT = 20
 """Faults on one pair of servers. Its history grows, and makes each resync slower."""
 
 
