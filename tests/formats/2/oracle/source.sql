@@ -36,7 +36,7 @@ CREATE TABLE "STORED".repl_captures (
 END;
 /
 INSERT INTO "STORED"."REPL_CAPTURES" (id, pipeline, table_schema, table_name, format_version, installation, generation, layout, definition)
-SELECT '50ea0b29733c', 'shop', 'STORED', 'ORDERS', '1', 'a542fb9c8e7921a2', 'unfinished', 'e7b38367bf467bbc', 'unfinished'
+SELECT '50ea0b29733c', 'shop', 'STORED', 'ORDERS', '1', '7a18c92ad12329e6', 'unfinished', 'e7b38367bf467bbc', 'unfinished'
 FROM dual WHERE NOT EXISTS (SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c')
 /
 BEGIN COMMIT; END;
@@ -49,7 +49,7 @@ BEGIN
         WHERE sequence_owner = 'STORED' AND sequence_name = 'REPL_SHOP_50EA0B29733C_SEQ');
     IF needed = 1 THEN
         EXECUTE IMMEDIATE q'[
-CREATE SEQUENCE "STORED"."REPL_SHOP_50EA0B29733C_SEQ" START WITH 1798505785974128 CACHE 1000]';
+CREATE SEQUENCE "STORED"."REPL_SHOP_50EA0B29733C_SEQ" START WITH 1798693262936361 CACHE 1000]';
     END IF;
 END;
 /
@@ -89,6 +89,30 @@ DECLARE
     needed NUMBER;
 BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
+        SELECT 1 FROM all_indexes
+        WHERE owner = 'STORED' AND index_name = 'REPL_SHOP_50EA0B29733C_KEY' AND status = 'UNUSABLE');
+    IF needed = 1 THEN
+        EXECUTE IMMEDIATE q'[
+ALTER INDEX "STORED"."REPL_SHOP_50EA0B29733C_KEY" REBUILD]';
+    END IF;
+END;
+/
+DECLARE
+    needed NUMBER;
+BEGIN
+    SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
+        SELECT 1 FROM all_indexes
+        WHERE owner = 'STORED' AND index_name = 'REPL_SHOP_50EA0B29733C_KPT' AND status = 'UNUSABLE');
+    IF needed = 1 THEN
+        EXECUTE IMMEDIATE q'[
+ALTER INDEX "STORED"."REPL_SHOP_50EA0B29733C_KPT" REBUILD]';
+    END IF;
+END;
+/
+DECLARE
+    needed NUMBER;
+BEGIN
+    SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_50EA0B29733C_ROW' AND table_name <> 'ORDERS');
     IF needed = 1 THEN
@@ -103,7 +127,7 @@ BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
         SELECT 1 FROM all_objects
         WHERE owner = 'STORED' AND object_name = 'REPL_SHOP_50EA0B29733C_ROW' AND object_type = 'TRIGGER' AND editionable = 'Y') AND (NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = '805a49fbe71a7ef7'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = 'f9bd4bc0f6cc6c4a'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_50EA0B29733C_ROW' AND status = 'ENABLED'));
@@ -117,7 +141,7 @@ DECLARE
     needed NUMBER;
 BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = '805a49fbe71a7ef7'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = 'f9bd4bc0f6cc6c4a'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_50EA0B29733C_ROW' AND status = 'ENABLED');
@@ -167,7 +191,7 @@ DECLARE
     faults VARCHAR2(4000);
 BEGIN
     SELECT COUNT(*) INTO broken FROM dual WHERE (NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = '805a49fbe71a7ef7'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = 'f9bd4bc0f6cc6c4a'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_50EA0B29733C_ROW' AND status = 'ENABLED'))
@@ -193,7 +217,7 @@ DECLARE
     needed NUMBER;
 BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = '805a49fbe71a7ef7'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = '50ea0b29733c' AND r.generation = 'f9bd4bc0f6cc6c4a'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_50EA0B29733C_ROW' AND status = 'ENABLED');
@@ -224,7 +248,7 @@ BEGIN
     END IF;
 END;
 /
-UPDATE "STORED"."REPL_CAPTURES" SET generation = '805a49fbe71a7ef7',
+UPDATE "STORED"."REPL_CAPTURES" SET generation = 'f9bd4bc0f6cc6c4a',
     layout = 'e7b38367bf467bbc', definition = '18d8311e652c37a4'
 WHERE id = '50ea0b29733c'
 /
@@ -256,7 +280,7 @@ CREATE TABLE "STORED".repl_captures (
 END;
 /
 INSERT INTO "STORED"."REPL_CAPTURES" (id, pipeline, table_schema, table_name, format_version, installation, generation, layout, definition)
-SELECT 'a97562f17885', 'shop', 'STORED', 'PRICES', '1', 'ca38961049aa026f', 'unfinished', 'bb36ccaec71d1161', 'unfinished'
+SELECT 'a97562f17885', 'shop', 'STORED', 'PRICES', '1', 'ac4882b67e6e3078', 'unfinished', 'bb36ccaec71d1161', 'unfinished'
 FROM dual WHERE NOT EXISTS (SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885')
 /
 BEGIN COMMIT; END;
@@ -269,7 +293,7 @@ BEGIN
         WHERE sequence_owner = 'STORED' AND sequence_name = 'REPL_SHOP_A97562F17885_SEQ');
     IF needed = 1 THEN
         EXECUTE IMMEDIATE q'[
-CREATE SEQUENCE "STORED"."REPL_SHOP_A97562F17885_SEQ" START WITH 1798505786105741 CACHE 1000]';
+CREATE SEQUENCE "STORED"."REPL_SHOP_A97562F17885_SEQ" START WITH 1798693263224070 CACHE 1000]';
     END IF;
 END;
 /
@@ -324,6 +348,30 @@ DECLARE
     needed NUMBER;
 BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
+        SELECT 1 FROM all_indexes
+        WHERE owner = 'STORED' AND index_name = 'REPL_SHOP_A97562F17885_KEY' AND status = 'UNUSABLE');
+    IF needed = 1 THEN
+        EXECUTE IMMEDIATE q'[
+ALTER INDEX "STORED"."REPL_SHOP_A97562F17885_KEY" REBUILD]';
+    END IF;
+END;
+/
+DECLARE
+    needed NUMBER;
+BEGIN
+    SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
+        SELECT 1 FROM all_indexes
+        WHERE owner = 'STORED' AND index_name = 'REPL_SHOP_A97562F17885_KPT' AND status = 'UNUSABLE');
+    IF needed = 1 THEN
+        EXECUTE IMMEDIATE q'[
+ALTER INDEX "STORED"."REPL_SHOP_A97562F17885_KPT" REBUILD]';
+    END IF;
+END;
+/
+DECLARE
+    needed NUMBER;
+BEGIN
+    SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_A97562F17885_ROW' AND table_name <> 'PRICES');
     IF needed = 1 THEN
@@ -338,7 +386,7 @@ BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE EXISTS (
         SELECT 1 FROM all_objects
         WHERE owner = 'STORED' AND object_name = 'REPL_SHOP_A97562F17885_ROW' AND object_type = 'TRIGGER' AND editionable = 'Y') AND (NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = 'afd7c1acd49737df'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = '8942dbba76927a33'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_A97562F17885_ROW' AND status = 'ENABLED'));
@@ -352,7 +400,7 @@ DECLARE
     needed NUMBER;
 BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = 'afd7c1acd49737df'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = '8942dbba76927a33'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_A97562F17885_ROW' AND status = 'ENABLED');
@@ -406,7 +454,7 @@ DECLARE
     faults VARCHAR2(4000);
 BEGIN
     SELECT COUNT(*) INTO broken FROM dual WHERE (NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = 'afd7c1acd49737df'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = '8942dbba76927a33'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_A97562F17885_ROW' AND status = 'ENABLED'))
@@ -432,7 +480,7 @@ DECLARE
     needed NUMBER;
 BEGIN
     SELECT COUNT(*) INTO needed FROM dual WHERE NOT EXISTS (
-        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = 'afd7c1acd49737df'
+        SELECT 1 FROM "STORED"."REPL_CAPTURES" r WHERE r.id = 'a97562f17885' AND r.generation = '8942dbba76927a33'
     ) OR NOT EXISTS (
         SELECT 1 FROM all_triggers
         WHERE owner = 'STORED' AND trigger_name = 'REPL_SHOP_A97562F17885_ROW' AND status = 'ENABLED');
@@ -463,15 +511,15 @@ BEGIN
     END IF;
 END;
 /
-UPDATE "STORED"."REPL_CAPTURES" SET generation = 'afd7c1acd49737df',
+UPDATE "STORED"."REPL_CAPTURES" SET generation = '8942dbba76927a33',
     layout = 'bb36ccaec71d1161', definition = 'f43fbc2426850896'
 WHERE id = 'a97562f17885'
 /
 BEGIN COMMIT; END;
 /
-UPDATE repl_captures SET token = 'c25a297766a48db6' WHERE id = '50ea0b29733c'
+UPDATE repl_captures SET token = 'e0cfadea5393315a' WHERE id = '50ea0b29733c'
 /
-UPDATE repl_captures SET token = '03d66aa6c9935552' WHERE id = 'a97562f17885'
+UPDATE repl_captures SET token = 'e0739e5edbc810df' WHERE id = 'a97562f17885'
 /
 UPDATE orders SET due = DATE '2024-03-04' WHERE id = 1
 /

@@ -39,19 +39,19 @@ BEGIN
     -- written in it, so it uses up no transaction id.
     BEGIN
         use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_03d067700092_swt"') OPERATOR(pg_catalog.=) 1;
-        IF use_second THEN
-            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (txid, logged_at, k1)
-            SELECT NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_03d067700092_lg2"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        ELSE
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (txid, logged_at, k1)
-            SELECT NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_03d067700092_log"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        END IF;
+IF use_second THEN
+    INSERT INTO "logs"."repl_shop_03d067700092_lg2" (txid, logged_at, k1)
+    SELECT NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_03d067700092_lg2"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+ELSE
+    INSERT INTO "logs"."repl_shop_03d067700092_log" (txid, logged_at, k1)
+    SELECT NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_03d067700092_log"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+END IF;
         IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
             old_k1 := CASE WHEN OLD."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."customer_no") END;
             new_k1 := CASE WHEN NEW."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."customer_no") END;
@@ -83,10 +83,10 @@ BEGIN
 
     IF one_key THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (new_k1);
-        ELSE
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (new_k1);
-        END IF;
+    INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (new_k1);
+ELSE
+    INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (new_k1);
+END IF;
         RETURN NULL;
     END IF;
 
@@ -130,38 +130,38 @@ BEGIN
     ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
         IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (old_k1);
-            ELSE
-                INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (old_k1);
-            END IF;
+    INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (old_k1);
+ELSE
+    INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (old_k1);
+END IF;
         END IF;
         IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
             OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1] OPERATOR(pg_catalog.=) ARRAY[new_k1]
         THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (new_k1);
-            ELSE
-                INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (new_k1);
-            END IF;
+    INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) VALUES (new_k1);
+ELSE
+    INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) VALUES (new_k1);
+END IF;
         END IF;
     ELSIF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+END IF;
     ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN new_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."customer_no") END COLLATE pg_catalog."C" FROM new_rows;
+END IF;
     ELSE
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_03d067700092_lg2" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_03d067700092_log" (k1) SELECT CASE WHEN old_rows."customer_no" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."customer_no") END COLLATE pg_catalog."C" FROM old_rows;
+END IF;
     END IF;
     RETURN NULL;
 END
@@ -209,19 +209,19 @@ BEGIN
         -- transaction id.
         BEGIN
             use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_29cc693c6aa9_swt"') OPERATOR(pg_catalog.=) 1;
-            IF use_second THEN
-                INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (txid, logged_at, operation, image)
-                SELECT NULL, NULL, NULL, NULL WHERE false;
-                IF pg_catalog.row_security_active('"logs"."repl_shop_29cc693c6aa9_lg2"'::pg_catalog.regclass) THEN
-                    RAISE insufficient_privilege;
-                END IF;
-            ELSE
-                INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (txid, logged_at, operation, image)
-                SELECT NULL, NULL, NULL, NULL WHERE false;
-                IF pg_catalog.row_security_active('"logs"."repl_shop_29cc693c6aa9_log"'::pg_catalog.regclass) THEN
-                    RAISE insufficient_privilege;
-                END IF;
-            END IF;
+IF use_second THEN
+    INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (txid, logged_at, operation, image)
+    SELECT NULL, NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_29cc693c6aa9_lg2"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+ELSE
+    INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (txid, logged_at, operation, image)
+    SELECT NULL, NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_29cc693c6aa9_log"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+END IF;
             IF NOT has_sequence_privilege('"logs"."repl_shop_29cc693c6aa9_seq"'::regclass, 'USAGE, UPDATE') THEN
                 RAISE insufficient_privilege;
             END IF;
@@ -341,17 +341,17 @@ BEGIN
 
     IF TG_OP <> 'INSERT' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (operation, image) VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
-        ELSE
-            INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image) VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
-        END IF;
+    INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (operation, image) VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
+ELSE
+    INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image) VALUES (CASE TG_OP WHEN 'DELETE' THEN 'delete' ELSE 'before' END, old_image);
+END IF;
     END IF;
     IF TG_OP <> 'DELETE' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (operation, image) VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
-        ELSE
-            INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image) VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
-        END IF;
+    INSERT INTO "logs"."repl_shop_29cc693c6aa9_lg2" (operation, image) VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
+ELSE
+    INSERT INTO "logs"."repl_shop_29cc693c6aa9_log" (operation, image) VALUES (CASE TG_OP WHEN 'INSERT' THEN 'insert' ELSE 'after' END, new_image);
+END IF;
     END IF;
     RETURN NULL;
 END
@@ -390,19 +390,19 @@ BEGIN
     -- written in it, so it uses up no transaction id.
     BEGIN
         use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_8a86194b9573_swt"') OPERATOR(pg_catalog.=) 1;
-        IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (txid, logged_at, k1, k2)
-            SELECT NULL, NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_8a86194b9573_lg2"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8a86194b9573_log" (txid, logged_at, k1, k2)
-            SELECT NULL, NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_8a86194b9573_log"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        END IF;
+IF use_second THEN
+    INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (txid, logged_at, k1, k2)
+    SELECT NULL, NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_8a86194b9573_lg2"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+ELSE
+    INSERT INTO "logs"."repl_shop_8a86194b9573_log" (txid, logged_at, k1, k2)
+    SELECT NULL, NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_8a86194b9573_log"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+END IF;
         IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
             old_k1 := CASE WHEN OLD."order_id" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."order_id") END;
             new_k1 := CASE WHEN NEW."order_id" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."order_id") END;
@@ -453,19 +453,19 @@ BEGIN
     ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
         IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (k1, k2) VALUES (old_k1, old_k2);
-            ELSE
-                INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (old_k1, old_k2);
-            END IF;
+    INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (k1, k2) VALUES (old_k1, old_k2);
+ELSE
+    INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (old_k1, old_k2);
+END IF;
         END IF;
         IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
             OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1, old_k2] OPERATOR(pg_catalog.=) ARRAY[new_k1, new_k2]
         THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (k1, k2) VALUES (new_k1, new_k2);
-            ELSE
-                INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (new_k1, new_k2);
-            END IF;
+    INSERT INTO "logs"."repl_shop_8a86194b9573_lg2" (k1, k2) VALUES (new_k1, new_k2);
+ELSE
+    INSERT INTO "logs"."repl_shop_8a86194b9573_log" (k1, k2) VALUES (new_k1, new_k2);
+END IF;
         END IF;
     END IF;
     RETURN NULL;
@@ -505,19 +505,19 @@ BEGIN
     -- written in it, so it uses up no transaction id.
     BEGIN
         use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_8b5e1c13a7c7_swt"') OPERATOR(pg_catalog.=) 1;
-        IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (txid, logged_at, k1, k2)
-            SELECT NULL, NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_8b5e1c13a7c7_lg2"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (txid, logged_at, k1, k2)
-            SELECT NULL, NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_8b5e1c13a7c7_log"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        END IF;
+IF use_second THEN
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (txid, logged_at, k1, k2)
+    SELECT NULL, NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_8b5e1c13a7c7_lg2"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+ELSE
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (txid, logged_at, k1, k2)
+    SELECT NULL, NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_8b5e1c13a7c7_log"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+END IF;
         IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
             old_k1 := CASE WHEN OLD."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."page") END;
             new_k1 := CASE WHEN NEW."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."page") END;
@@ -551,10 +551,10 @@ BEGIN
 
     IF one_key THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (new_k1, new_k2);
-        ELSE
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (new_k1, new_k2);
-        END IF;
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (new_k1, new_k2);
+ELSE
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (new_k1, new_k2);
+END IF;
         RETURN NULL;
     END IF;
 
@@ -598,38 +598,38 @@ BEGIN
     ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
         IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (old_k1, old_k2);
-            ELSE
-                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (old_k1, old_k2);
-            END IF;
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (old_k1, old_k2);
+ELSE
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (old_k1, old_k2);
+END IF;
         END IF;
         IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
             OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1, old_k2] OPERATOR(pg_catalog.=) ARRAY[new_k1, new_k2]
         THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (new_k1, new_k2);
-            ELSE
-                INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (new_k1, new_k2);
-            END IF;
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) VALUES (new_k1, new_k2);
+ELSE
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) VALUES (new_k1, new_k2);
+END IF;
         END IF;
     ELSIF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+END IF;
     ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN new_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."page") END COLLATE pg_catalog."C", CASE WHEN new_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."at") END COLLATE pg_catalog."C" FROM new_rows;
+END IF;
     ELSE
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_lg2" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_8b5e1c13a7c7_log" (k1, k2) SELECT CASE WHEN old_rows."page" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."page") END COLLATE pg_catalog."C", CASE WHEN old_rows."at" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."at") END COLLATE pg_catalog."C" FROM old_rows;
+END IF;
     END IF;
     RETURN NULL;
 END
@@ -659,19 +659,19 @@ BEGIN
     -- written in it, so it uses up no transaction id.
     BEGIN
         use_second := pg_catalog.pg_sequence_last_value('"logs"."repl_shop_8e90277c0bcb_swt"') OPERATOR(pg_catalog.=) 1;
-        IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (txid, logged_at, k1)
-            SELECT NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_8e90277c0bcb_lg2"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (txid, logged_at, k1)
-            SELECT NULL, NULL, NULL WHERE false;
-            IF pg_catalog.row_security_active('"logs"."repl_shop_8e90277c0bcb_log"'::pg_catalog.regclass) THEN
-                RAISE insufficient_privilege;
-            END IF;
-        END IF;
+IF use_second THEN
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (txid, logged_at, k1)
+    SELECT NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_8e90277c0bcb_lg2"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+ELSE
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (txid, logged_at, k1)
+    SELECT NULL, NULL, NULL WHERE false;
+    IF pg_catalog.row_security_active('"logs"."repl_shop_8e90277c0bcb_log"'::pg_catalog.regclass) THEN
+        RAISE insufficient_privilege;
+    END IF;
+END IF;
         IF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
             old_k1 := CASE WHEN OLD."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(OLD."id") END;
             new_k1 := CASE WHEN NEW."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(NEW."id") END;
@@ -703,10 +703,10 @@ BEGIN
 
     IF one_key THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (new_k1);
-        ELSE
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (new_k1);
-        END IF;
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (new_k1);
+ELSE
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (new_k1);
+END IF;
         RETURN NULL;
     END IF;
 
@@ -750,38 +750,38 @@ BEGIN
     ELSIF TG_LEVEL OPERATOR(pg_catalog.=) 'ROW' THEN
         IF NOT TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (old_k1);
-            ELSE
-                INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (old_k1);
-            END IF;
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (old_k1);
+ELSE
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (old_k1);
+END IF;
         END IF;
         IF TG_OP OPERATOR(pg_catalog.=) 'INSERT'
             OR TG_OP OPERATOR(pg_catalog.=) 'UPDATE' AND NOT ARRAY[old_k1] OPERATOR(pg_catalog.=) ARRAY[new_k1]
         THEN
             IF use_second THEN
-                INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (new_k1);
-            ELSE
-                INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (new_k1);
-            END IF;
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) VALUES (new_k1);
+ELSE
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) VALUES (new_k1);
+END IF;
         END IF;
     ELSIF TG_OP OPERATOR(pg_catalog.=) 'UPDATE' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows UNION SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+END IF;
     ELSIF TG_OP OPERATOR(pg_catalog.=) 'INSERT' THEN
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN new_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(new_rows."id") END COLLATE pg_catalog."C" FROM new_rows;
+END IF;
     ELSE
         IF use_second THEN
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows;
-        ELSE
-            INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows;
-        END IF;
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_lg2" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows;
+ELSE
+    INSERT INTO "logs"."repl_shop_8e90277c0bcb_log" (k1) SELECT CASE WHEN old_rows."id" IS DISTINCT FROM NULL THEN pg_catalog.concat(old_rows."id") END COLLATE pg_catalog."C" FROM old_rows;
+END IF;
     END IF;
     RETURN NULL;
 END
@@ -1139,27 +1139,27 @@ ALTER TABLE ONLY public.orders ALTER COLUMN id SET DEFAULT nextval('public.order
 
 INSERT INTO logs.repl_archives VALUES ('629a4c550659', 1, NULL);
 
-INSERT INTO logs.repl_captures VALUES ('8a86194b9573', 'shop', 'public', 'order_lines', 2, '8a1beed2d1aa4857', 'f27f37e2bab07db6', 'ba15f19ce1f29e99', 'ba15f19c75c2a7ee', '97a55700c861c30c', NULL);
-INSERT INTO logs.repl_captures VALUES ('8e90277c0bcb', 'shop', 'public', 'orders', 2, '6c4c66b2021c4186', 'beb625b07986979c', '34cc36a63069e0f0', '34cc36a69a3343a7', '97a55700c861c30c', NULL);
-INSERT INTO logs.repl_captures VALUES ('03d067700092', 'shop', 'public', 'customers', 2, '50de952536bb9d36', 'a218f6b7bbdf1d29', 'e4f577c34cb6053e', 'e4f577c39a3343a7', '21123f4d47022d0e', NULL);
-INSERT INTO logs.repl_captures VALUES ('8b5e1c13a7c7', 'shop', 'public', 'visits', 2, '546d6d96e97c7139', 'e88c1b28f4c79bff', 'b32a2a023f42d7ef', 'c93415789a3343a7', '35141b06eb860f2f', NULL);
-INSERT INTO logs.repl_captures VALUES ('29cc693c6aa9', 'shop', 'public', 'prices', 2, 'c3e30c08a3f97685', '22b1e611588ccf67', 'bb36ccaec71d1161', '000279b7f8f2a526', '9ffeae8ecbf7827c', NULL);
+INSERT INTO logs.repl_captures VALUES ('8a86194b9573', 'shop', 'public', 'order_lines', 2, '7a048f1a0cd9d99e', '8fede307107ed1d2', 'ba15f19ce1f29e99', 'ba15f19c75c2a7ee', '9732612923cc6b75', NULL);
+INSERT INTO logs.repl_captures VALUES ('03d067700092', 'shop', 'public', 'customers', 2, '42b6704df5156c6e', 'e8ee820c3795e958', 'e4f577c34cb6053e', 'e4f577c39a3343a7', '10a85b87bc0669ad', NULL);
+INSERT INTO logs.repl_captures VALUES ('8b5e1c13a7c7', 'shop', 'public', 'visits', 2, '4bd61be4c7c25542', '245939e06d8fa8ef', 'b32a2a023f42d7ef', 'c93415789a3343a7', 'bc23ca58d9331311', NULL);
+INSERT INTO logs.repl_captures VALUES ('29cc693c6aa9', 'shop', 'public', 'prices', 2, '4f19acc9247db8be', '818be4a7717d9081', 'bb36ccaec71d1161', '000279b7f8f2a526', '63f2d2f9574ddd55', NULL);
+INSERT INTO logs.repl_captures VALUES ('8e90277c0bcb', 'shop', 'public', 'orders', 2, '71845b5f7b6a9996', '3c31364d2fd2d320', '34cc36a63069e0f0', '34cc36a69a3343a7', '2dbe312f1cdee940', NULL);
 
-INSERT INTO logs.repl_shop_03d067700092_log VALUES ('838', '2026-12-29 04:38:33.486674+00', '1');
-INSERT INTO logs.repl_shop_03d067700092_log VALUES ('838', '2026-12-29 04:38:33.487851+00', '3');
+INSERT INTO logs.repl_shop_03d067700092_log VALUES ('826', '2026-12-31 05:00:54.597499+00', '1');
+INSERT INTO logs.repl_shop_03d067700092_log VALUES ('826', '2026-12-31 05:00:54.599322+00', '3');
 
-INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('838', '2026-12-29 04:38:33.492037+00', 2, 'before', 'postgres', '{"": "2", "item": "tea", "price": "1.5"}');
-INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('838', '2026-12-29 04:38:33.492195+00', 3, 'after', 'postgres', '{"": "2", "item": "tea", "price": "1.75"}');
+INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('826', '2026-12-31 05:00:54.605474+00', 2, 'before', 'postgres', '{"": "2", "item": "tea", "price": "1.5"}');
+INSERT INTO logs.repl_shop_29cc693c6aa9_log VALUES ('826', '2026-12-31 05:00:54.605715+00', 3, 'after', 'postgres', '{"": "2", "item": "tea", "price": "1.75"}');
 
-INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('838', '2026-12-29 04:38:33.485117+00', '1', '2024-02-03');
-INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('838', '2026-12-29 04:38:33.485668+00', '1', '2024-03-04');
+INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('826', '2026-12-31 05:00:54.590153+00', '1', '2024-02-03');
+INSERT INTO logs.repl_shop_8a86194b9573_log VALUES ('826', '2026-12-31 05:00:54.596092+00', '1', '2024-03-04');
 
-INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('838', '2026-12-29 04:38:33.489746+00', 'home', '2024-02-03 04:05:00+00');
-INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('838', '2026-12-29 04:38:33.489821+00', NULL, '2024-02-03 04:05:00+00');
+INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('826', '2026-12-31 05:00:54.601315+00', 'home', '2024-02-03 04:05:00+00');
+INSERT INTO logs.repl_shop_8b5e1c13a7c7_log VALUES ('826', '2026-12-31 05:00:54.601406+00', NULL, '2024-02-03 04:05:00+00');
 
-INSERT INTO logs.repl_shop_8e90277c0bcb_kpt VALUES ('819', '2026-12-29 04:38:33.03947+00', '1', 'b0a451d3');
+INSERT INTO logs.repl_shop_8e90277c0bcb_kpt VALUES ('817', '2026-12-31 05:00:54.083948+00', '1', '8c3eb195');
 
-INSERT INTO logs.repl_shop_8e90277c0bcb_log VALUES ('838', '2026-12-29 04:38:33.483517+00', '2');
+INSERT INTO logs.repl_shop_8e90277c0bcb_log VALUES ('826', '2026-12-31 05:00:54.588079+00', '2');
 
 INSERT INTO public.all_lines VALUES (2, '2024-02-03', 'pot');
 INSERT INTO public.all_lines VALUES (1, '2024-03-04', 'tea');
