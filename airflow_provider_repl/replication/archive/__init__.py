@@ -95,7 +95,7 @@ def _move(route: Route) -> Moved:
         state, mapping = route.prepare()
         while rows := _move_batch(route, mapping):
             moved += rows
-            log.info("%s: %d rows moved so far", table.label, moved)
+            log.info("%s: %s moved so far", table.label, counted(moved, "row"))
             time.sleep(table.pause.total_seconds())
         instance = link.source.catalog.instance
         runs.record(link, state, "archive", started_at, source_instance=instance, written=moved)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from airflow_provider_repl.databases.store import Store
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.records import MOST_REJECTED, Rejection
+from airflow_provider_repl.model.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -51,4 +52,5 @@ class Quarantine:
         store.release(self.table_id, self.retried)
         store.quarantine(self.table_id, [*self.found.values(), *self._reworded], resync)
         if self.found:
-            log.warning("%s: %d rows set aside; `status` lists them", self.label, len(self.found))
+            rows = counted(len(self.found), "row")
+            log.warning("%s: %s set aside; see `status`", self.label, rows)
