@@ -1,8 +1,10 @@
 """Every type arrives exactly, as a value and as a key, whatever the sessions' settings are."""
 
+import subprocess
+
 import pytest
 
-from airflow_provider_repl.demo.postgres import default_version
+from airflow_provider_repl.demo.postgres import default_version, program
 from airflow_provider_repl.errors import BadRow, NeedsResync, PermanentError
 from airflow_provider_repl.replication.backfill import backfill
 
@@ -113,9 +115,10 @@ RESPELLED = {
     "jsonb": ("1.0", "1.00"),
     "kit.citext": ("bob", "Bob"),
 }
-# 14 has no negative scales, and conda-forge builds it without ICU.
 if default_version() >= 15:
     BUILT_IN["numeric(3, -2)"] = ("100", "0", "99900")
+# conda-forge builds some versions without ICU.
+if "--with-icu" in subprocess.check_output([program("pg_config"), "--configure"], text=True):
     DEFINITIONS += """CREATE COLLATION kit.caseless
         (provider = icu, locale = 'und-u-ks-level2', deterministic = off)"""
     DEFINED["text COLLATE kit.caseless"] = ("Bob", "alice", "É")
