@@ -175,6 +175,14 @@ def test_a_filter_says_when_nothing_matches_and_outlives_a_change_of_span(page):
     expect(frame.get_by_role("status")).to_be_hidden()
 
 
+def test_a_filter_typed_before_the_page_has_loaded_is_kept(page, site):
+    typing = "() => document.querySelector('#filter').value = 'orders'"
+    page.add_init_script(f"document.addEventListener('readystatechange', {typing}, {{once: true}})")
+    page.goto(f"{site.url}/replication/")
+    expect(page.get_by_label("Filter tables")).to_have_value("orders")
+    expect(page.locator("tbody tr:visible")).to_have_count(1)
+
+
 def test_nothing_is_cut_off_on_a_phone(page, site):
     page.set_viewport_size({"width": 420, "height": 800})
     for route in ("", "table?dag=shop_replicate&table=orders"):

@@ -38,7 +38,8 @@ function recallFilter() {
   const box = document.querySelector("#filter");
   if (!box) return;
   box.addEventListener("input", rememberFilter);
-  box.value = new URLSearchParams(location.search).get("filter") ?? "";
+  // Keep what was typed while a long page was still loading.
+  box.value ||= new URLSearchParams(location.search).get("filter") ?? "";
   rememberFilter({ target: box });
 }
 
