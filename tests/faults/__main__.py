@@ -14,11 +14,12 @@ from tests.faults.move import Move
 from tests.faults.report import report
 from tests.faults.run import play_all
 from tests.faults.scene import Scene
-from tests.faults.schedule import cutover_schedule, lake_schedule, schedule
+from tests.faults.schedule import cutover_schedule, lake_schedule, oracle_schedule, schedule
 from tests.faults.steps import CUTOVER_STEPS, LAKE_STEPS, STEPS
 
 ALL = FAULTS | LAKE_FAULTS
 CUTOVER, LAKE = (cutover_schedule, Move, CUTOVER_STEPS), (lake_schedule, LakeScene, LAKE_STEPS)
+ORACLE = oracle_schedule, Scene, STEPS
 BOUT = 20
 """Faults on one pair of servers. Its history grows, and makes each resync slower."""
 
@@ -31,6 +32,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=4, help="pairs of servers at a time")
     instead = partial(parser.add_mutually_exclusive_group().add_argument, action="store_const")
+    instead("--oracle", dest="play", const=ORACLE, help="play from the Oracle emulator alone")
     instead("--cutover", dest="play", const=CUTOVER, help="strike cutovers instead")
     instead("--lake", dest="play", const=LAKE, help="deliver to Delta tables instead")
     options = parser.parse_args()

@@ -27,6 +27,15 @@ def schedule(seed, faults):
             yield chance.choices(pairs, [SHARES[pair] for pair in pairs])[0], fault, step
 
 
+def oracle_schedule(seed, faults):
+    """As `schedule`, from the emulator alone."""
+    chance = random.Random(seed)
+    cells = list(itertools.product([f for f in faults if "oracle" in FAULTS[f].sources], STEPS))
+    while cells:
+        for cell in chance.sample(cells, len(cells)):
+            yield ("oracle", chance.choice(["postgres", "mariadb"])), *cell
+
+
 def cutover_schedule(seed, faults):
     """As `schedule`, for the steps of a cutover between two PostgreSQL servers."""
     chance = random.Random(seed)
