@@ -134,6 +134,17 @@ def test_a_materialized_view_is_filled_in_the_time_zone_of_the_database(loaded):
     assert loaded.verify().differences == []
 
 
+def test_options_that_the_server_gave_a_views_column_are_left_to_it(loaded):
+    loaded.target.run("CREATE VIEW seen AS SELECT v FROM t")
+    loaded.admin.run(  # as 15.20 does, whatever this server is
+        "UPDATE pg_attribute SET attoptions = coalesce(attoptions, '{pg_attver=1}')"
+        " WHERE attrelid = 'seen'::regclass"
+    )
+    loaded.source.run("ALTER TABLE t ALTER v TYPE text", "UPDATE t SET v = 'much longer'")
+    loaded.catch_up()
+    assert loaded.target.rows("seen") == [("much longer",)]
+
+
 def test_a_view_of_a_partition_is_made_again(pg):
     pg.source.run("CREATE TABLE t (id integer PRIMARY KEY, v varchar(5))")
     pg.target.run(

@@ -25,6 +25,10 @@ from airflow_provider_repl.model.types import Type
 if TYPE_CHECKING:
     from airflow_provider_repl.databases.postgres.session import PostgresSession
 
+COLUMN_OPTIONS = """(SELECT string_agg(option, ', ') FROM unnest({}.attoptions) AS option
+    WHERE NOT starts_with(option, 'pg_'))"""
+"""Without the server's own, which no statement may set. Release 15.20 added the first."""
+
 # Unlike to_regclass, this needs no right on the schema.
 _TABLE = """
     SELECT oid FROM pg_class WHERE relname = :name AND relkind IN ('r', 'p')

@@ -1,5 +1,7 @@
 """What the catalog is asked about a schema. `:tables` are names in `:schema`."""
 
+from airflow_provider_repl.databases.postgres.catalog import COLUMN_OPTIONS
+
 _OURS = """
     WITH ours AS (
         SELECT c.* FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -59,9 +61,9 @@ INDEXES = f"""{_OURS}
             concat(
                 CASE WHEN indcollation[n] NOT IN (0, coalesce(t.attcollation, 100))
                     THEN ' COLLATE ' || indcollation[n]::regcollation END,
-                CASE WHEN NOT opcdefault OR a.attoptions IS NOT NULL
+                CASE WHEN NOT opcdefault OR {COLUMN_OPTIONS.format("a")} IS NOT NULL
                     THEN ' ' || quote_ident(opcname) END,
-                ' (' || array_to_string(a.attoptions, ', ') || ')'),
+                ' (' || {COLUMN_OPTIONS.format("a")} || ')'),
             indoption[n] IN (1, 2)) ORDER BY n)
          FROM generate_series(0, indnkeyatts - 1) n JOIN pg_opclass o ON o.oid = indclass[n]
          JOIN pg_attribute a ON (a.attrelid, a.attnum) = (indexrelid, n + 1)
@@ -134,7 +136,7 @@ OTHERS = f"""{_OURS}
                 THEN format_type(atttypid, atttypmod) END),
             ('collation of column', CASE WHEN attcollation <> typcollation
                 THEN attcollation::regcollation::text END),
-            ('storage of column', nullif(concat_ws(', ', array_to_string(attoptions, ', '),
+            ('storage of column', nullif(concat_ws(', ', {COLUMN_OPTIONS.format("f")},
                 'STATISTICS ' || nullif(attstattarget, -1),
                 'STORAGE ' || nullif(attstorage, typstorage)::text,
                 'COMPRESSION ' || nullif(attcompression::text, '')), '')),

@@ -1,10 +1,12 @@
 """Takes the views of a column away while its type changes, and makes them again as they were."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from airflow_provider_repl.databases.postgres.catalog import COLUMN_OPTIONS
 from airflow_provider_repl.databases.postgres.session import SPELLING, PostgresSession
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Name
@@ -41,7 +43,7 @@ _CREATION = """
     FROM pg_class c, pg_identify_object(c.tableoid, c.oid, 0) WHERE c.oid = :view"""  # noqa: E501
 
 # All else that DROP takes with a view, as statements. One that is NULL cannot be made again.
-_BELONGINGS = """
+_BELONGINGS = f"""
     WITH parts AS (
         SELECT DISTINCT classid, objid FROM pg_depend
         WHERE refclassid = CAST('pg_class' AS regclass) AND refobjid = :view AND deptype = 'a'),
@@ -79,7 +81,7 @@ _BELONGINGS = """
     UNION ALL
     SELECT 2, attname, altering || setting FROM columns, unnest(ARRAY[
         CASE WHEN attstattarget >= 0 THEN 'SET STATISTICS ' || attstattarget END,
-        'SET (' || array_to_string(attoptions, ', ') || ')',
+        'SET (' || {COLUMN_OPTIONS.format("columns")} || ')',
         'SET COMPRESSION ' || CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END,
         'SET STORAGE ' || CASE nullif(attstorage, typstorage) WHEN 'p' THEN 'PLAIN'
             WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' WHEN 'x' THEN 'EXTENDED' END]) AS setting
@@ -199,7 +201,7 @@ def _naming(view: Any) -> Iterator[None]:
     try:
         yield
     except PermanentError as error:
-        cause = str(error).partition(". ")[0]
+        cause = re.split(r"(?<!\.)\. ", str(error))[0]  # its first sentence, which may hold "..."
         raise PermanentError(
             f"{_listed([view])} must be made again for that, and cannot be: {cause}"
         ) from None
