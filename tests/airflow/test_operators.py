@@ -189,7 +189,7 @@ def test_an_error_fails_or_retries_and_quotes_no_value(shop, monkeypatch):
     assert "confidential" not in "".join(traceback.format_exception(failure.value))
     shop.assert_equal("b")
 
-    shop.source.autocommit(
+    shop.target.autocommit(
         f"ALTER DATABASE {shop.target.name} SET default_transaction_read_only = on"
     )
     with pytest.raises(TransientError):

@@ -2,7 +2,10 @@
 
 import json
 
+from tests.support.postgres import since
 
+
+@since(15)
 def test_an_application_moves_and_falls_back(repl):
     repl.source.run("""CREATE TABLE "a.b" (id integer PRIMARY KEY, "${v}" text)""")
     table = {"name": "a.b", "target_table": "t", "rename": {"${v}": "no"}}

@@ -63,6 +63,7 @@ def test_an_install_that_is_refused_leaves_nothing_of_its_group(shop):
 
 
 def test_an_account_that_may_not_install_leaves_nothing_on_the_target(shop):
+    shop.source.run("REVOKE CREATE ON SCHEMA public FROM PUBLIC")  # PostgreSQL 14 grants it
     reader = shop.source.account("GRANT SELECT ON a, b, c TO {}")
     shop.connect("erp", reader.airflow_connection())
     assert "this account cannot create tables" in refused(shop, "install shop.yaml")

@@ -10,6 +10,9 @@ from tests.faults.move import Move
 from tests.faults.scene import Scene
 from tests.faults.schedule import SHARES
 from tests.faults.steps import STEPS
+from tests.support.postgres import since
+
+pytestmark = since(15)  # the harness takes one version for both ends
 
 POSTGRES = ("postgres", "postgres")
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from airflow_provider_repl.demo.postgres import default_version
 from airflow_provider_repl.errors import BadRow, PermanentError
 from tests.support.edges import AWKWARD, UUID, assert_edges_survive, assert_set_aside
 
@@ -16,8 +17,6 @@ EDGES = {
     "smallint": [("-32768", -32768), ("32767", 32767)],
     "bigint": [(str(n), n) for n in (-(2**63), 2**63 - 1)],
     "numeric(65, 30)": [(t, Decimal(t)) for t in ("9" * 35 + "." + "9" * 30, "-1e-30")],
-    "numeric(3, -2)": [("99900", 99900)],
-    "numeric(2, 5)": [("0.00099", Decimal("0.00099"))],
     "real": [("3.4028235e38", 3.4028235e38), ("0.1", 0.1), ("1e-45", 1e-45)],
     "float8": [(repr(n), n) for n in (1.7976931348623157e308, 5e-324, 0.1 + 0.2)],
     "char(3)": [("a", "a")],
@@ -37,6 +36,9 @@ EDGES = {
     "jsonb": [('{"n": 0.10000000000000000000001}',) * 2, ("null", "null")],
     "integer[]": [("{1,NULL}", "{1,NULL}")],
 }
+if default_version() >= 15:
+    EDGES["numeric(3, -2)"] = [("99900", 99900)]
+    EDGES["numeric(2, 5)"] = [("0.00099", Decimal("0.00099"))]
 
 
 def test_edge_values_survive_a_load_a_drain_and_a_verify(pair):

@@ -21,6 +21,12 @@ ATTACH = "ALTER TABLE parent ATTACH PARTITION t DEFAULT"
            WHEN NOT MATCHED THEN INSERT VALUES (s.id)""",
             marks=since(15),
         ),
+        pytest.param(
+            """MERGE INTO t USING (VALUES (0), (1), (3), (2)) AS s(id) ON s.id = t.id
+           WHEN MATCHED THEN UPDATE SET id = t.id + 10
+           WHEN NOT MATCHED THEN INSERT VALUES (s.id)""",
+            marks=since(15),
+        ),
         """WITH a AS (DELETE FROM t WHERE id = 1), b AS (INSERT INTO t VALUES (3)),
            c AS (UPDATE t SET id = 9 WHERE id = 2) INSERT INTO t VALUES (4)""",
         "COPY t FROM PROGRAM 'echo 3,c' (FORMAT csv)",
@@ -29,7 +35,17 @@ ATTACH = "ALTER TABLE parent ATTACH PARTITION t DEFAULT"
         "SET session_replication_role = replica; UPDATE t SET id = id + 10",
         "SET session_replication_role = local; UPDATE t SET id = id + 10",
     ],
-    ids=["upsert", "merge", "with", "copy", "view", "spilled", "replica", "local"],
+    ids=[
+        "upsert",
+        "merge",
+        "merge, inserting first",
+        "with",
+        "copy",
+        "view",
+        "spilled",
+        "replica",
+        "local",
+    ],
 )
 def test_a_statement_is_logged(loaded, statement):
     before = loaded.target.rows("t")

@@ -43,7 +43,7 @@ BUILT_IN = {
     "varchar(3)": ("e", "E", "e "),
     "char(3)": ("", "a", " b"),
     "bpchar": ("a  ", "b", " c "),
-    '"char"': ("a", "\\", "\\377"),
+    '"char"': ("a", "\\", "\\377" if default_version() >= 15 else "~"),
     "name": ("", "a b", "é"),
     "bytea": ("", "\\x00ff5c0a", "\\x00"),
     "date": ("infinity", "0044-03-15 BC", "2024-02-03"),

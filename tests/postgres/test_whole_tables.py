@@ -14,6 +14,7 @@ from airflow_provider_repl.replication.table import tokens
 from airflow_provider_repl.replication.table.comparison import Comparison
 from airflow_provider_repl.replication.verify import comparer, spreading
 from tests.support.interruptions import Crash, before
+from tests.support.postgres import target_version
 from tests.support.traffic import bytes_moved, pages_read
 
 KEYS = {
@@ -191,11 +192,12 @@ def test_a_key_that_cannot_be_removed_takes_no_neighbour_with_it(pg):
     assert (delivery.removed, delivery.written, delivery.quarantined) == (0, 0, 1)
 
 
-def test_a_row_that_a_binary_chunk_cannot_name_is_named_as_text(new_pair, postgres_server):
-    with postgres_server.database() as admin:
+def test_a_row_that_a_binary_chunk_cannot_name_is_named_as_text(new_pair, postgres_servers):
+    server = postgres_servers(target_version())
+    with server.database() as admin:
         name = f"{admin.name}_latin"
         admin.autocommit(f"CREATE DATABASE {name} ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
-        pair = new_pair("postgres", type(admin)(postgres_server, name))
+        pair = new_pair("postgres", type(admin)(server, name))
         pair.source.run("CREATE TABLE t (id integer PRIMARY KEY, v text)")
         pair.source.insert("t", (1, "é"), (2, "€"))
         with pytest.raises(BadRow, match=r"key \(id=2\)"):

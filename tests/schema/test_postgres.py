@@ -32,13 +32,11 @@ def client(name, database, *arguments, script=None):
 
 
 def dump(database):
-    """Each entry of pg_dump but our own objects and the schema's rights, by its name and text."""
+    """Each entry of pg_dump but our own objects and the schema itself, by its name and text."""
     text = client("pg_dump", database, "--schema-only", "--no-owner")
     text = re.sub(r"(?m)^(SET |\\|-- PostgreSQL|--$).*", "", text)
     entries = re.findall(r"(?s)-- Name: (.*?); Type: .*?\n(.*?)(?=-- Name: |\Z)", text)
-    return {
-        (name, body.strip()) for name, body in entries if not re.search("repl_|SCHEMA public", name)
-    }
+    return {(name, body.strip()) for name, body in entries if not re.search("repl_|public$", name)}
 
 
 def assert_dumps_differ_as_listed(pair):

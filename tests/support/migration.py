@@ -3,6 +3,9 @@
 from contextlib import closing
 from types import SimpleNamespace
 
+import pytest
+
+from airflow_provider_repl.demo.postgres import OLDEST_TARGET
 from airflow_provider_repl.replication import cutover
 from airflow_provider_repl.replication.cutover.reversal import reverse
 from airflow_provider_repl.replication.link import Link
@@ -14,6 +17,8 @@ REFUSED = "takes no more writes"
 
 def way_back(pair, **changes):
     """Return the pair that runs the other way, as `init --reverse` would write it."""
+    if pair.source.dialect == "postgres" and pair.source.server.version < OLDEST_TARGET:
+        pytest.skip("A way back writes to the source.")
     pipeline = reverse(pair.link, "shop.yaml")
     back = pair.enter_context(Pair(pair.target, pair.source))
     pipeline = type(pipeline).model_validate(pipeline.model_dump(exclude_defaults=True) | changes)

@@ -8,6 +8,7 @@ from functools import partial
 from threading import Thread
 
 import psycopg
+import pytest
 
 from airflow_provider_repl.demo.processes import LOOPBACK, wait_until
 
@@ -61,6 +62,8 @@ def _relay(database, traffic):
 
 def pages_read(pair, table, step):
     """Of the source's table and its indexes. A session reports its reads when it ends."""
+    if pair.source.server.version < 15:
+        pytest.skip("PostgreSQL 14 counts pages some time after they are read.")
     others = """
         SELECT 1 FROM pg_stat_activity
         WHERE datname = current_database() AND pid <> pg_backend_pid()"""
