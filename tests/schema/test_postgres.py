@@ -36,7 +36,8 @@ def dump(database):
     text = client("pg_dump", database, "--schema-only", "--no-owner")
     text = re.sub(r"(?m)^(SET |\\|-- PostgreSQL|--$).*", "", text)
     entries = re.findall(r"(?s)-- Name: (.*?); Type: .*?\n(.*?)(?=-- Name: |\Z)", text)
-    return {(name, body.strip()) for name, body in entries if not re.search("repl_|public$", name)}
+    ignored = re.compile("repl_|^(SCHEMA )?public$")
+    return {(name, body.strip()) for name, body in entries if not ignored.search(name)}
 
 
 def assert_dumps_differ_as_listed(pair):
@@ -201,6 +202,16 @@ def test_a_default_never_gets_the_namesake_of_its_sequence(pg, schema):
         )
     pg.install({"name": "ta", "schema": "a"}, {"name": "tb", "schema": "b"})
     assert schema(pg).left.keys() == {"sequence b.ids", "default of b.tb.id"}
+
+
+def test_an_index_keeps_the_options_of_its_operator_class(pg, schema):
+    pg.source.run(
+        "CREATE TABLE t (id int PRIMARY KEY, words tsvector)",
+        "CREATE INDEX tuned ON t USING gist (words tsvector_ops (siglen = 100))",
+    )
+    pg.install("t")
+    assert schema(pg).left == {}
+    assert dump(pg.target) == dump(pg.source)
 
 
 def test_any_and_all_keep_their_meaning(pg, schema):
