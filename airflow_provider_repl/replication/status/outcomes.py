@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from airflow_provider_repl.model.records import Rejection, Run
 from airflow_provider_repl.model.state import Phase, State
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.replication.table.cutover_health import closed
 from airflow_provider_repl.replication.table.diagnose import TargetSide
 from airflow_provider_repl.replication.table.health import Health, Problem, TableHealth
@@ -77,13 +78,13 @@ def _on_contents(found: TableHealth, differences: int, errors: Sequence[Run]) ->
     label, verify = found.table.label, found.last.get("verify")
     # A repair is refused while the table waits for a copy, which ends the differences anyway.
     if differences and not (found.obstacle and found.obstacle.health is Health.RESYNCING):
-        cause = f"{label}: verify found {_counted(differences, 'difference')}"
+        cause = f"{label}: verify found {counted(differences, 'difference')}"
         yield Problem(Health.DIFFERS, "differs", cause, "Run `airflow-repl verify --repair`.")
     if found.quarantined:
         yield Problem(
             Health.QUARANTINED,
             "quarantined",
-            f"{label}: {_counted(len(found.quarantined), 'row')} in quarantine",
+            f"{label}: {counted(len(found.quarantined), 'row')} in quarantine",
             "Correct the target's table, and run `airflow-repl drain`."
             if found.table.mode == "history"
             else "Correct the target's table, and run `airflow-repl verify --repair`. "
@@ -97,7 +98,3 @@ def _on_contents(found: TableHealth, differences: int, errors: Sequence[Run]) ->
 
 def _message(run: Run) -> str:
     return (run.error or "").removeprefix(f"{run.table_label}: ")
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from airflow_provider_repl.errors import spell_key
 from airflow_provider_repl.model.state import now
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import Table
 
 LISTED = 1000
@@ -127,9 +128,9 @@ class Verification:
     def __str__(self) -> str:
         if self.table.mode == "history":
             return f"{self.table.label}: not compared{self._after_retry()}"
-        rows = "row" if self.rows == 1 else "rows"
+        rows = counted(self.rows, "row")
         return (
-            f"{self.table.label}: {self.rows:,} {rows} on the source, {self.target_rows:,} on the "
+            f"{self.table.label}: {rows} on the source, {self.target_rows:,} on the "
             f"target; {self.compared:,} compared, {self.left_out:,} left out; {self._verdict()}"
         )
 
