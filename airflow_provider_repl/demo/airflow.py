@@ -51,6 +51,7 @@ class AirflowCluster:
         prefix: str = "",
     ) -> None:
         self.home = Path(home).absolute()
+        self.dags = Path(dags).absolute()
         self.port = free_port()
         self.url = f"http://{LOOPBACK}:{self.port}{prefix}"
         self.password = secrets.token_hex(8)
@@ -58,7 +59,7 @@ class AirflowCluster:
         self.environment = {
             # The user's own Airflow settings could point at a real installation.
             **{name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")},
-            **self._settings(Path(dags).absolute()),
+            **self._settings(),
             **{
                 f"AIRFLOW_CONN_{name.upper()}": to if isinstance(to, str) else json.dumps(to)
                 for name, to in (connections or {}).items()
@@ -77,7 +78,7 @@ class AirflowCluster:
             for component in COMPONENTS:
                 stack.callback(self.stop, component, immediate=True)
             self.start(*COMPONENTS)
-            self.api = AirflowApi(self.url, "admin", self.password)
+            self.api = AirflowApi(self.url, "admin", self.password, self.dags)
             stack.callback(self.api.http.close)
             self._cleanup = stack.pop_all()
         return self
@@ -134,7 +135,7 @@ class AirflowCluster:
         heartbeats = [health[job][f"latest_{job}_heartbeat"] for job in jobs]
         return all(beat and datetime.fromisoformat(beat) > moment for beat in heartbeats)
 
-    def _settings(self, dags: Path) -> dict[str, str]:
+    def _settings(self) -> dict[str, str]:
         database = f"postgres:{self.database.password}@{LOOPBACK}:{self.database.port}/postgres"
         return {
             "AIRFLOW_HOME": str(self.home),
@@ -142,7 +143,7 @@ class AirflowCluster:
             "AIRFLOW__API__HOST": LOOPBACK,
             "AIRFLOW__API__PORT": str(self.port),
             "AIRFLOW__API_AUTH__JWT_SECRET": secrets.token_hex(64),
-            "AIRFLOW__CORE__DAGS_FOLDER": str(dags),
+            "AIRFLOW__CORE__DAGS_FOLDER": str(self.dags),
             "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{self.url}/execution/",
             "AIRFLOW__CORE__EXECUTOR": "LocalExecutor",
             "AIRFLOW__CORE__LOAD_EXAMPLES": "False",

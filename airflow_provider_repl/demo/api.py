@@ -1,6 +1,7 @@
 """The few calls to Airflow's REST API that the demo and the tests need."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -14,9 +15,13 @@ FINISHED = {"success", "failed"}
 
 
 class AirflowApi:
-    """A logged-in client. Runs and task instances are the API's own JSON objects."""
+    """A logged-in client. Runs and task instances are the API's own JSON objects.
 
-    def __init__(self, url: str, username: str, password: str) -> None:
+    :param dags: the DAG folder, if it is on this machine
+    """
+
+    def __init__(self, url: str, username: str, password: str, dags: Path | None = None) -> None:
+        self._dags = dags
         # No proxy from the environment, and no kept connection for a restart to break.
         self.http = httpx.Client(
             base_url=url,
@@ -37,8 +42,10 @@ class AirflowApi:
         def parsed() -> bool:
             if self.http.get(f"/api/v2/dags/{dag_id}/tasks").is_success:
                 return True
-            if errors := self._all("importErrors", "import_errors"):
-                raise DemoError(f"{errors[0]['filename']} is broken:\n{errors[0]['stack_trace']}")
+            for error in self._all("importErrors", "import_errors"):
+                # A file that is removed while Airflow reads it leaves an error for a while.
+                if not self._dags or (self._dags / error["filename"]).exists():
+                    raise DemoError(f"{error['filename']} is broken:\n{error['stack_trace']}")
             return False
 
         wait_until(parsed, f"Airflow to find the DAG {dag_id}")
