@@ -10,6 +10,12 @@ def spell_key(key: Iterable[tuple[str, object]]) -> str:
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
+def cause_and_remedy(message: object) -> tuple[str, str]:
+    """Split a message after its first sentence. A server's "..." does not end one."""
+    cause, *remedy = re.split(r"(?<!\.\.)\. ", str(message), maxsplit=1)
+    return cause.removesuffix("."), "".join(remedy)
+
+
 class ReplError(Exception):
     """Base of every error raised on purpose. The message names the cause and the remedy."""
 

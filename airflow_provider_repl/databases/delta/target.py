@@ -22,7 +22,7 @@ from airflow_provider_repl.databases.delta.transaction import DeltaTransaction
 from airflow_provider_repl.databases.delta.turns import Turns
 from airflow_provider_repl.databases.target import Ability, Target
 from airflow_provider_repl.databases.transaction import TargetTransaction
-from airflow_provider_repl.errors import PermanentError
+from airflow_provider_repl.errors import PermanentError, cause_and_remedy
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Column, Name
 from airflow_provider_repl.model.conditions import Condition, OneOf
@@ -117,8 +117,7 @@ class DeltaTarget(Target):
             if version := self.catalog.open(table):
                 version.refuse_features()
         except PermanentError as error:
-            problem, _, remedy = str(error).partition(". ")
-            return [Advice(problem, remedy, blocking=True)]
+            return [Advice(*cause_and_remedy(error), blocking=True)]
         return []
 
     def interference(self, mapping: TableMapping, unit: Sequence[Name]) -> list[Advice]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from airflow_provider_repl.databases.postgres.session import PostgresSession
-from airflow_provider_repl.errors import PermanentError, TransientError
+from airflow_provider_repl.errors import PermanentError, TransientError, cause_and_remedy
 
 _DENIED = re.compile(r"permission denied for (schema|language|tablespace|type) (.+)")
 _REMEDIES = {
@@ -37,10 +37,10 @@ def rehearse(session: PostgresSession, steps: Callable[[], None]) -> None:
     try:
         return _undone(session, steps)
     except PermanentError as error:
-        cause, _, remedy = str(error).partition(". ")
+        cause, remedy = cause_and_remedy(error)
         if not remedy or "`airflow-repl check`" in remedy:
             remedy = _remedy(session, cause, account)
-        raise PermanentError(f"{cause.removesuffix('.')}. {remedy}") from None
+        raise PermanentError(f"{cause}. {remedy}") from None
 
 
 def _undone(session: PostgresSession, steps: Callable[[], None]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from airflow_provider_repl.errors import ReplError
+from airflow_provider_repl.errors import ReplError, cause_and_remedy
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Name
 
@@ -54,8 +54,8 @@ class Finding:
         cls, error: ReplError | str, table: str | None, severity: Severity = Severity.ERROR
     ) -> "Finding":
         """Read one of our messages, which give the cause and then the remedy."""
-        problem, _, remedy = str(error).removeprefix(f"{table}: ").partition(". ")
-        return cls(severity, table, problem.removesuffix("."), remedy)
+        problem, remedy = cause_and_remedy(str(error).removeprefix(f"{table}: "))
+        return cls(severity, table, problem, remedy)
 
     def generalized(self, name: Name, words: str) -> "Finding":
         """Let it merge with findings that differ from it only in the name of their table."""

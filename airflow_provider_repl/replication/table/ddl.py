@@ -10,7 +10,7 @@ from dataclasses import replace
 from secrets import token_hex
 
 from airflow_provider_repl.databases.target import Target
-from airflow_provider_repl.errors import BadRow, Busy, PermanentError
+from airflow_provider_repl.errors import BadRow, Busy, PermanentError, cause_and_remedy
 from airflow_provider_repl.model.catalog import Column, Name, Relation
 from airflow_provider_repl.model.conditions import OneOf
 from airflow_provider_repl.model.extract import Extract
@@ -221,7 +221,7 @@ def copy_indexes(target: Target, extract: Extract, mapping: TableMapping) -> Non
         try:
             target.definitions.create_index(mapping.table, columns)
         except PermanentError as error:
-            raise cannot_index(mapping, [columns], str(error).partition(". ")[0]) from error
+            raise cannot_index(mapping, [columns], cause_and_remedy(error)[0]) from error
 
 
 def lacking_indexes(extract: Extract, mapping: TableMapping) -> list[Sequence[Column]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from enum import StrEnum
 
-from airflow_provider_repl.errors import ReplError
+from airflow_provider_repl.errors import ReplError, cause_and_remedy
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.records import Rejection, Run
 from airflow_provider_repl.model.state import State
@@ -64,9 +64,8 @@ class Problem:
     @classmethod
     def of(cls, health: Health, code: str, error: ReplError | str) -> "Problem":
         """Read one of our messages, which give the cause and then the remedy."""
-        cause, _, remedy = str(error).partition(". ")
         raised = error if isinstance(error, ReplError) else None
-        return cls(health, code, cause.removesuffix("."), remedy, raised)
+        return cls(health, code, *cause_and_remedy(error), raised)
 
     def __str__(self) -> str:
         return f"{self.cause}. {self.remedy}".rstrip()

@@ -1,6 +1,5 @@
 """Takes the views of a column away while its type changes, and makes them again as they were."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
@@ -8,7 +7,7 @@ from typing import Any
 
 from airflow_provider_repl.databases.postgres.catalog import COLUMN_OPTIONS
 from airflow_provider_repl.databases.postgres.session import SPELLING, PostgresSession
-from airflow_provider_repl.errors import PermanentError
+from airflow_provider_repl.errors import PermanentError, cause_and_remedy
 from airflow_provider_repl.model.catalog import Name
 
 # The views that use a column, in its table or a partition, and the views of those views.
@@ -201,7 +200,7 @@ def _naming(view: Any) -> Iterator[None]:
     try:
         yield
     except PermanentError as error:
-        cause = re.split(r"(?<!\.)\. ", str(error))[0]  # its first sentence, which may hold "..."
+        cause, _ = cause_and_remedy(error)
         raise PermanentError(
             f"{_listed([view])} must be made again for that, and cannot be: {cause}"
         ) from None
