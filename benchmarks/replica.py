@@ -43,21 +43,21 @@ class Replica:
 
     def connect(self) -> None:
         """Import both databases' code, and nothing more."""
-        with self._link() as link:
+        with self.link() as link:
             link.source.session.catalog.schemas()
             link.target.catalog.schemas()
 
     def install(self) -> None:
-        with self._link() as link:
+        with self.link() as link:
             plans = [install.install(link, table) for table in link.pipeline.tables]
             resync.complete(link, [plan for plan in plans if plan])
 
     def drain(self) -> None:
-        with self._link() as link:
+        with self.link() as link:
             drain(link, link.pipeline.tables)
 
     def verify(self) -> None:
-        with self._link() as link:
+        with self.link() as link:
             for table in link.pipeline.tables:
                 if (found := verify(link, table)).total:
                     raise BenchError(str(found))
@@ -78,7 +78,7 @@ class Replica:
             for side in ("source", "target")
         }
 
-    def _link(self) -> Link:
+    def link(self) -> Link:
         return Link(Pipeline.model_validate(self.options), self.source, self.target)
 
 
