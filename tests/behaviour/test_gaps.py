@@ -7,6 +7,7 @@ from airflow_provider_repl.replication.install import pause
 from airflow_provider_repl.replication.status.cap import enforce_cap
 from airflow_provider_repl.replication.status.survey import survey
 from airflow_provider_repl.replication.table.health import Health
+from tests.support.interruptions import before
 
 SWITCH = {"postgres": "ALTER TABLE t {} TRIGGER USER", "oracle": "ALTER TABLE t {} ALL TRIGGERS"}
 
@@ -109,3 +110,53 @@ def test_a_growing_backlog_raises_alerts_and_then_pauses_capture(table):
     table.source.run("UPDATE t SET n = 3")
     assert table.waiting() == 6
     assert table.status().needs_attention
+
+
+def capped(pair, **options):
+    pair.install("t", backlog={"cap_rows": 4}, **options)
+    pair.source.run("UPDATE t SET n = 1", "DELETE FROM t WHERE id = 1", "UPDATE t SET n = 2")
+    assert after_the_cap(pair) is Health.PAUSED
+
+
+def after_the_cap(pair):
+    return enforce_cap(pair.link, [pair.status()])[0].health
+
+
+@pytest.mark.only(targets=["postgres"])
+@pytest.mark.parametrize("options", [{}, {"keep_log": "1d"}], ids=["plain", "kept"])
+def test_a_capped_table_stays_resumed_until_its_resync_and_is_capped_anew(table, options):
+    capped(table, **options)
+    pause.resume(table.link, table.table())
+    assert (after_the_cap(table), table.waiting()) == (Health.GAP, 0)
+    table.source.run(*3 * ["UPDATE t SET n = n + 1"])
+    assert after_the_cap(table) is Health.PAUSED
+
+    pause.resume(table.link, table.table())
+    table.catch_up()
+    table.assert_equal()
+    assert after_the_cap(table) is Health.OK
+
+
+@pytest.mark.only(targets=["postgres"])
+def test_a_late_resume_gives_up_no_change_that_came_after_the_gap(table):
+    capped(table)
+    log = table.link.source.log
+
+    def another_resumes_and_writes():
+        pause.resume(table.link, table.table())
+        table.catch_up()
+        table.source.run(*3 * ["UPDATE t SET n = n + 1"])
+
+    with before(type(log), "backlog", another_resumes_and_writes):
+        pause.resume(table.link, table.table())
+    assert table.waiting() == 6
+
+
+@pytest.mark.only(targets=["postgres"])
+def test_a_history_that_is_resumed_keeps_a_backlog_past_the_cap(table):
+    table.install({"name": "t", "mode": "history"}, backlog={"cap_rows": 1})
+    table.source.run("UPDATE t SET n = 1")
+    pause.pause(table.link, table.table())
+    waiting = table.waiting()
+    pause.resume(table.link, table.table())
+    assert table.waiting() == waiting > 1

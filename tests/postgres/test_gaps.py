@@ -3,6 +3,8 @@
 import pytest
 
 from airflow_provider_repl.errors import NeedsResync
+from airflow_provider_repl.replication.install import pause
+from airflow_provider_repl.replication.status.cap import enforce_cap
 from airflow_provider_repl.replication.table.health import Health
 from tests.support.postgres import since
 
@@ -131,6 +133,16 @@ def test_truncating_a_partition_that_came_after_the_install_is_a_gap(partitioned
     partitioned.source.run("TRUNCATE t2")
     with pytest.raises(NeedsResync, match="partition"):
         partitioned.drain()
+
+
+def test_a_capped_backlog_that_is_given_up_arrives_with_the_resync(partitioned):
+    partitioned.configure("t", backlog={"cap_rows": 1})
+    partitioned.source.run("UPDATE t SET id = id + 10")
+    assert enforce_cap(partitioned.link, [partitioned.status()])[0].health is Health.PAUSED
+    pause.resume(partitioned.link, partitioned.table())
+    assert partitioned.waiting() == 0
+    partitioned.catch_up()
+    partitioned.assert_equal()
 
 
 def test_a_detached_partition_is_no_longer_watched(partitioned):

@@ -2,10 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 
 from airflow_provider_repl.model.advice import refuse
-from airflow_provider_repl.model.capture import Capture
+from airflow_provider_repl.model.capture import Capture, Receipt
+from airflow_provider_repl.model.modes import mode_of
+from airflow_provider_repl.model.state import now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.diagnose import BY_HAND
@@ -41,9 +44,27 @@ def resume_together(link: Link, tables: Sequence[Table]) -> list[Table]:
     for table, extract in paused.items():
         refuse(table.label, source.installer.advise(extract, captures[table]))
     for table, extract in paused.items():
+        _give_up_capped_backlog(link, table, captures[table])
         retry_on_lock_timeout(table.label, partial(source.installer.install, extract))
         log.info("%s: capture is on again", table.label)
     return list(paused)
+
+
+def _give_up_capped_backlog(link: Link, table: Table, capture: Capture) -> None:
+    """Empty a log that is past `cap_rows`, or the cap would pause it again before its resync.
+
+    Nothing is lost by that. If capture is still paused after the snapshot, all that the snapshot
+    saw lies before a gap, and the resync that the gap needs will read those rows anyway.
+    """
+    source, cap = link.source, link.pipeline.backlog.cap_rows
+    if not cap or mode_of(table).appends or source.log.backlog(capture, cap + 1).rows <= cap:
+        return
+    with source.reading(capture.table):
+        seen = source.log.seen(capture)
+    capture = _captures(link, [table])[table]
+    if capture.paused and capture.token:
+        receipt = Receipt(capture, seen, None, now() - (link.pipeline.keep_log or timedelta(0)))
+        source.log.acknowledge({capture.id: receipt}, capture.token)  # the target's token stays
 
 
 def _captures(link: Link, tables: Sequence[Table]) -> dict[Table, Capture]:
