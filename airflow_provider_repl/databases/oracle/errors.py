@@ -36,6 +36,7 @@ _REMEDIES = {
     "DPY-6006": "Connect by the name on the server's certificate.",
 }
 _OUT_OF_SPACE = (1536, 1652, 1653, 1654, 1655, 1658, 1659, 1683, 1688, 1691, 1692, 30036)
+_EXISTS, _IS_GONE = (1, 955, 1408, 1430, 4081), (942, 2289, 4080)
 _LOCK_TIMEOUTS = {54, 4021, 14450, 14452, 30006, PENDING_DML}
 _TRANSIENT = {
     *(18, 20, 257, 1033, 1034, 1035, 1089, 1090, 1092, 1109),  # full, starting or stopping
@@ -115,6 +116,11 @@ def has_code(error: ReplError, *codes: str) -> bool:
 
 def is_out_of_space(error: ReplError) -> bool:
     return has_code(error, *(f"ORA-{number:05}" for number in _OUT_OF_SPACE))
+
+
+def is_done_already(error: ReplError) -> bool:
+    """Whether what was to be made exists, or what was to be dropped is gone."""
+    return has_code(error, *(f"ORA-{number:05}" for number in (*_EXISTS, *_IS_GONE)))
 
 
 def _bad_row(code: str, line: str) -> BadRow:

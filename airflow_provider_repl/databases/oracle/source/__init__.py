@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from airflow_provider_repl.databases import Endpoint
+from airflow_provider_repl.databases.oracle import errors
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.source import advice
 from airflow_provider_repl.databases.oracle.source.archiving import OracleArchiver
@@ -13,6 +14,7 @@ from airflow_provider_repl.databases.oracle.source.gaps import OracleInspector
 from airflow_provider_repl.databases.oracle.source.installer import OracleInstaller
 from airflow_provider_repl.databases.source import Source
 from airflow_provider_repl.databases.sql.source import SqlSource
+from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.extract import Extract
@@ -43,9 +45,15 @@ class OracleSource(SqlSource):
     # Capture objects
 
     def run(self, script: Iterable[str]) -> None:
+        """Each step looks before it acts. If another worker acts in between, it looks again."""
         with self.session.transaction():
             for statement in script:
-                self.session.execute(statement)
+                try:
+                    self.session.execute(statement)
+                except PermanentError as error:
+                    if not errors.is_done_already(error):
+                        raise
+                    self.session.execute(statement)
 
     # The log
 
