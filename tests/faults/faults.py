@@ -42,15 +42,19 @@ def kill(scene, job):
     return [worker.outcome()]
 
 
+def _succeed(scene, worker):
+    """Do the job of a worker whose session on the source lingers, which Oracle never ends."""
+    holds_source = worker.job.operation == "archive" or worker.step.endswith("acknowledge")
+    if scene.kinds[0] == "oracle" and holds_source:
+        return Worker(worker.job).outcome()
+    return scene.retried(worker.job)
+
+
 def freeze(scene, job):
     worker = yield
     worker.signal(signal.SIGSTOP)
-    holds_source = job.operation == "archive" or worker.step.endswith("acknowledge")
     try:
-        if scene.kinds[0] == "oracle" and holds_source:
-            successor = Worker(job).outcome()  # Oracle never drops an idle session by itself
-        else:
-            successor = scene.retried(job)
+        successor = _succeed(scene, worker)
     finally:
         worker.signal(signal.SIGCONT)
     return [successor, *finish(worker)]
@@ -82,8 +86,8 @@ def network(side, action):
         worker, proxy = (yield), getattr(scene, side).proxy
         getattr(proxy, action)()
         outcomes = finish(worker)
-        if action == "silence":
-            outcomes.append(scene.retried(job))  # while the server still thinks we are there
+        if action == "silence":  # the server still thinks that we are there
+            outcomes.append(_succeed(scene, worker) if side == "source" else scene.retried(job))
         proxy.cut()
         return outcomes
 
