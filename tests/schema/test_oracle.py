@@ -101,3 +101,17 @@ def test_sysdate_needs_the_hosts_zone(new_pair, schema):
     ((_, made, at),) = pair.target.rows("t")
     assert timedelta(0) <= at - made.replace(tzinfo=UTC) < timedelta(seconds=1)
     assert abs(at - datetime.now(UTC)) < timedelta(minutes=1)
+
+
+def test_grants_on_tables_and_sequences_are_listed(new_pair, schema):
+    pair = new_pair("oracle", "postgres")
+    pair.source.run(
+        "CREATE TABLE t (id NUMBER(9) PRIMARY KEY)",
+        "CREATE SEQUENCE s",
+        "GRANT SELECT, INSERT ON t TO PUBLIC",
+        "GRANT SELECT ON s TO PUBLIC",
+    )
+    pair.install("t")
+    outcome, owner = schema(pair), pair.source.schema
+    assert outcome.left.keys() == {f"grants on {owner}.T", f"grants on sequence {owner}.S"}
+    assert "INSERT, SELECT to PUBLIC" in outcome.out

@@ -85,6 +85,18 @@ def test_what_a_person_has_carried_by_hand_leaves_the_list(pg, schema):
     assert schema(pg).left == {}
 
 
+def test_the_grants_that_an_insert_needs_are_listed_until_they_are_given(pg, schema):
+    grants = "GRANT SELECT, INSERT ON t TO PUBLIC; GRANT USAGE ON t_id_seq TO PUBLIC"
+    pg.source.run("CREATE TABLE t (id serial PRIMARY KEY)", grants)
+    pg.install("t")
+    outcome = schema(pg)
+    assert outcome.left.keys() == {"grants on public.t", "grants on sequence public.t_id_seq"}
+    assert "INSERT, SELECT to PUBLIC" in outcome.out
+    assert "USAGE to PUBLIC" in outcome.out
+    pg.target.run(grants)
+    assert schema(pg).left == {}
+
+
 def test_renamed_columns_and_tables_in_another_schema(pg, schema):
     pg.source.run(
         "CREATE TABLE p (id serial PRIMARY KEY, zone text UNIQUE, year date, secret int NOT NULL,"

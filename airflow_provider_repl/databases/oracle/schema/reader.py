@@ -127,12 +127,18 @@ class OracleSchemaReader(SchemaReader):
         for table, partitioned in self._ask(TABLES, schema):
             if partitioned == "YES":
                 yield other(table, "partitioning of", table, "ora2pg can convert it")
-        grants, binds = defaultdict(list), {"owner": schema, "account": self.session.catalog.user}
-        for table, privilege, grantee in self.session.rows(queries.GRANTS, binds):
-            grants[table].append(f"GRANT {privilege} TO {grantee};")
-        for table, each in grants.items():
+        yield from self._grants(schema, "grants on")
+
+    def _grants(self, schema: str, what: str) -> Iterator[Other]:
+        """On every object of the schema."""
+        rights: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        binds = {"owner": schema, "account": self.session.catalog.user}
+        for name, privilege, grantee in self.session.rows(queries.GRANTS, binds):
+            rights[name][grantee].append(privilege)
+        for name, given in rights.items():
+            text = "; ".join(f"{', '.join(each)} to {grantee}" for grantee, each in given.items())
             why = "the target's server has its own accounts"
-            yield other(table, "grants on", table, why, " ".join(each))
+            yield Other(owner=Name(schema, name), name=name, what=what, why=why, text=text)
 
     def sequences(self, schema: str) -> Iterator[SchemaObject]:
         of_identities = {row.sequence_name for row in self._ask(queries.IDENTITIES, schema)}
@@ -156,6 +162,8 @@ class OracleSchemaReader(SchemaReader):
         for (kind, name), text in sorted(texts.items()):
             if kind != "trigger" or name not in on_tables:
                 yield Other(owner=Name(schema, name), name=name, what=kind, text=text, why=_CODE)
+        sequences = {each.name for each in self.sequences(schema)}
+        yield from (g for g in self._grants(schema, "grants on sequence") if g.name in sequences)
         for name in tables:
             why = "it is not in the pipeline"
             yield Other(owner=Name(schema, name), name=name, what="table", why=why)

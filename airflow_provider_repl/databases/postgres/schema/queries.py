@@ -86,10 +86,11 @@ COMMENTS = f"""{_OURS}
         FROM ours JOIN pg_index ON indrelid = ours.oid JOIN pg_class c ON c.oid = indexrelid
     ) comments WHERE words IS NOT NULL ORDER BY 1, 2, 3"""
 
-_GRANTS = """(SELECT string_agg(format('GRANT %s TO %s;', privilege_type,
-        CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END), ' '
-        ORDER BY grantee::regrole::text, privilege_type)
-    FROM aclexplode({}) WHERE grantee NOT IN (relowner, to_regrole(quote_ident(current_user))))"""
+_GRANTS = """(SELECT string_agg(rights || ' to ' || who, '; ' ORDER BY who) FROM (
+    SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS who,
+        string_agg(privilege_type, ', ' ORDER BY privilege_type) AS rights
+    FROM aclexplode({}) WHERE grantee NOT IN (relowner, to_regrole(quote_ident(current_user)))
+    GROUP BY grantee) AS given)"""
 
 OTHERS = f"""{_OURS}
     SELECT * FROM (
@@ -149,6 +150,15 @@ SEQUENCES = f"""
     WHERE nspname = :schema AND NOT EXISTS (
         SELECT FROM pg_depend WHERE (classid, objid) = (c.tableoid, c.oid) AND deptype IN ('i', 'e'))
     ORDER BY 1"""  # noqa: E501
+
+# An identity column draws from its sequence without a grant.
+SEQUENCE_GRANTS = f"""
+    SELECT 'grants on sequence', relname, given
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
+        LATERAL {_GRANTS.format("relacl")} AS grants(given)
+    WHERE nspname = :schema AND relkind = 'S' AND given IS NOT NULL AND NOT EXISTS (
+        SELECT FROM pg_depend WHERE (classid, objid) = (c.tableoid, c.oid) AND deptype IN ('i', 'e'))
+    ORDER BY 2"""  # noqa: E501
 
 # Whatever lies in a schema depends on it, so no kind of object is missed.
 REST = """

@@ -43,7 +43,10 @@ _BY_HAND = "`pg_dump --schema-only` prints the statement that makes it"
 _WHY = {
     **dict.fromkeys(("trigger", "rule"), f"it would act on the rows that drains write. {_LATER}"),
     **dict.fromkeys(("policy", "row security of"), f"it would hide rows from drains. {_LATER}"),
-    **dict.fromkeys(("grants on", "grants on column"), "the target's server has its own roles"),
+    **dict.fromkeys(
+        ("grants on", "grants on column", "grants on sequence"),
+        "the target's server has its own roles",
+    ),
     "computed column": "the target's is an ordinary column, which holds the source's values",
     "domain of column": "the target's column has the type beneath the domain, without its rules",
     "table": "it is not in the pipeline",
@@ -92,7 +95,8 @@ class PostgresSchemaReader(SchemaReader):
 
     def rest(self, schema: str) -> Iterator[SchemaObject]:
         with looking_in(self.session, schema):
-            rows = self.session.rows(queries.REST, {"schema": schema})
+            asked = queries.REST, queries.SEQUENCE_GRANTS
+            rows = [row for query in asked for row in self.session.rows(query, {"schema": schema})]
         for what, name, text in rows:
             why = _WHY.get(what, _BY_HAND)
             yield Other(owner=Name(schema, name), name=name, what=what, text=text or "", why=why)
