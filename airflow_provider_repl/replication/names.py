@@ -154,9 +154,11 @@ class Names:
                 f"{exact} on {database.name} is {kind}, and only a table can be captured. "
                 f"List the tables that hold its rows instead{otherwise}."
             )
+        remedy = suggest(table.name, database.catalog.tables(exact.schema))
+        if not (table.schema_name or self.link.pipeline.source.schema_name):
+            remedy += " If it is in another schema, give that as `schema` under `source`."
         raise PermanentError(
-            f"{database.name} has no table {exact}, or this account may not see it. "
-            + suggest(table.name, database.catalog.tables(exact.schema))
+            f"{database.name} has no table {exact}, or this account may not see it. {remedy}"
         )
 
 

@@ -62,7 +62,9 @@ def test_damage_is_listed_and_mended_three_ways(shop):
 def test_one_failing_table_does_not_hold_up_the_others(shop):
     shop.target.run("CREATE TABLE t (id int PRIMARY KEY, v varchar(1))")
     shop.configure("nowhere", "t", "u")
-    assert "error: nowhere: erp has no table" in shop("check shop.yaml", status=1).out
+    told = shop("check shop.yaml", status=1).out
+    assert "error: nowhere: erp has no table" in told
+    assert "give that as `schema` under `source`" in told
     assert "no table public.nowhere" in shop("install shop.yaml", status=1).err
 
     shop.configure("t", "u")
@@ -136,6 +138,12 @@ def test_alerts_and_the_cap_act_while_the_target_is_away(shop):
     report = shop.status(status=1)
     assert "absent" in report["errors"][0]
     assert (report["tables"][0]["state"], report["tables"][0]["waiting"]) == ("paused", 3)
+
+    shop("resume shop.yaml")  # which needs no target either
+    shop.connect("warehouse", shop.target.airflow_connection())
+    shop("drain shop.yaml")
+    assert shop.target.rows("t") == []
+    shop("status shop.yaml")
 
 
 def test_archive(shop):

@@ -20,7 +20,7 @@ def test_an_application_moves_and_falls_back(repl):
     assert "Cannot write the report" in repl("cutover shop.yaml --report no/report.json", 2).err
     assert repl.status()["cutover"] is None
 
-    assert "Drain return to carry its changes back to erp." in repl("cutover shop.yaml").out
+    assert "The drains of return carry those writes back to erp." in repl("cutover shop.yaml").out
     repl("cutover shop.yaml --report report.json")
     assert json.loads((repl.folder / "report.json").read_text())["tables"][0]["fenced"]
     assert "note: Pipeline shop was cut over at" in repl("status shop.yaml").out

@@ -165,7 +165,8 @@ class _Checker:
                 None,
                 "a table that install creates gets its primary key alone, and no other index, "
                 f"constraint or default: {', '.join(self.bare)}",
-                "Set copy_indexes for plain indexes, or create the target's tables yourself.",
+                "`airflow-repl schema` adds those afterwards. For plain indexes alone, set "
+                "copy_indexes.",
             )
 
     def _check_table(self, table: Table) -> Iterator[Finding]:

@@ -140,13 +140,14 @@ def summary(report: Report) -> str:
     source, target = (report[side]["conn_id"] for side in ("source", "target"))
     opened_at = datetime.fromisoformat(report["opened_at"])
     window = f"at {opened_at:%F %T} UTC, in a window of {report['window_seconds']:.1f} s"
-    lines = [f"Pipeline {report['pipeline']} was cut over {window}. That opened {target}."]
+    opened = f"That opened {target} for the application's writes."
+    lines = [f"Pipeline {report['pipeline']} was cut over {window}. {opened}"]
     if unfenced := [table["table"] for table in report["tables"] if not table["fenced"]]:
         lines.append(f"Keep the writers on {source} stopped: {', '.join(unfenced)} had no fence.")
         if report["way_back"]:
             lines.append(f"Only a verify of {report['way_back']} would find a late write there.")
     if report["way_back"]:
-        lines.append(f"Drain {report['way_back']} to carry its changes back to {source}.")
+        lines.append(f"The drains of {report['way_back']} carry those writes back to {source}.")
     return "\n".join(lines)
 
 

@@ -94,7 +94,7 @@ def hold_groups(pipeline: Pipeline, tables: Sequence[TableHealth]) -> list[Table
         ]
         labels = ", ".join(each.table.label for each in stuck)
         error = PermanentError(
-            f"The group {name} waits for {labels}. It drains again as soon as that can."
+            f"The group {name} waits for {labels}. Its tables only drain together."
         )
         for each in members if stuck else ():
             if not each.obstacle:
