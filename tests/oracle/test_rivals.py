@@ -8,7 +8,7 @@ from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.replication import install
 
 ONCE_ONLY = re.compile(
-    r"needed = 1 THEN\s+EXECUTE IMMEDIATE \S*(CREATE|DROP) (TABLE|SEQUENCE|INDEX) "
+    r"needed = 1 THEN\s+EXECUTE IMMEDIATE q'.\n(CREATE|DROP) (TABLE|SEQUENCE|INDEX) "
 )
 
 
