@@ -46,6 +46,8 @@ def test_the_walk_through(pg, new_database, new_deployment, monkeypatch):
         new_database("mariadb"),
     )
     page = (DOCS / "analytics.md").read_text()
+    # The logs' schema is named after the account, which puts it first on its search_path.
+    page = re.sub(r"(TO|SCHEMA|log_schema:) repl\b", rf"\1 {repl.user}", page)
     steps = examples(re.sub(r"\b(erp|warehouse|partner|feed|shared)(?=\b|_)", rf"{name}_\1", page))
     ends = {"erp": repl, "warehouse": warehouse, "partner": partner}
     at_the_prompt(monkeypatch, deployment, {f"{name}_{end}": each for end, each in ends.items()})
@@ -57,7 +59,7 @@ def test_the_walk_through(pg, new_database, new_deployment, monkeypatch):
         "ALTER TABLE customers ADD notes text",
     )
 
-    admin.run(re.sub(r"\bapp\b", app.user, steps[1]["sql"]).replace("TO repl", f"TO {repl.user}"))
+    admin.run(re.sub(r"\bapp\b", app.user, steps[1]["sql"]))
     for number, pipeline in ((2, f"{name}_feed"), (3, f"{name}_shared")):
         deployment.add_file(f"{pipeline}.yaml", steps[number]["yaml"])
         for line in steps[number]["sh"].splitlines():
