@@ -92,7 +92,7 @@ class ChangeLog(ABC):
         """Return when the oldest delivered row that is still kept was captured."""
 
     @abstractmethod
-    def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
+    def acknowledge(self, receipts: Mapping[str, Receipt], token: str | None) -> list[str]:
         """Remove exactly the log rows that were delivered; return the ids for which we did.
 
         Each log's token becomes `token` in the same transaction. If it has moved on, another drain

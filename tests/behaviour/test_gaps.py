@@ -4,6 +4,8 @@ import pytest
 
 from airflow_provider_repl.errors import NeedsResync, Paused
 from airflow_provider_repl.replication.install import pause
+from airflow_provider_repl.replication.resync.chunks import copy_chunk
+from airflow_provider_repl.replication.resync.plan import plan_resync
 from airflow_provider_repl.replication.status.cap import enforce_cap
 from airflow_provider_repl.replication.status.survey import survey
 from airflow_provider_repl.replication.table.health import Health
@@ -150,6 +152,41 @@ def test_a_late_resume_gives_up_no_change_that_came_after_the_gap(table):
     with before(type(log), "backlog", another_resumes_and_writes):
         pause.resume(table.link, table.table())
     assert table.waiting() == 6
+    table.catch_up()
+    table.assert_equal()
+
+
+@pytest.mark.only(targets=["postgres"])
+def test_a_resync_that_was_under_way_at_the_cap_begins_again(table):
+    table.install("t", backlog={"cap_rows": 1})
+    plan = plan_resync(table.link, table.table(), by_person=True)
+    for chunk in plan.pending:
+        copy_chunk(table.link, plan.table, chunk)
+    table.source.run("UPDATE t SET n = 7")
+    assert after_the_cap(table) is Health.PAUSED
+    pause.resume(table.link, table.table())
+    table.catch_up()
+    table.assert_equal()
+
+
+@pytest.mark.only(targets=["postgres"])
+def test_a_log_that_no_target_has_claimed_is_emptied_too(table):
+    capped(table)
+    table.source.run("UPDATE repl_captures SET token = NULL")
+    pause.resume(table.link, table.table())
+    assert table.waiting() == 0
+
+
+@pytest.mark.only(targets=["postgres"])
+def test_a_capped_table_whose_log_was_dropped_is_resumed(table):
+    capped(table)
+    source = table.link.source
+    log = source.object_name(table.link.names.table_id(table.table()), "log")
+    cascade = " CASCADE" * (table.source.dialect == "postgres")
+    table.source.run(f"DROP TABLE {source.session.quote(log)}{cascade}")
+    pause.resume(table.link, table.table())
+    table.resync()
+    table.assert_equal()
 
 
 @pytest.mark.only(targets=["postgres"])

@@ -11,6 +11,7 @@ from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.backfill import backfill
 from airflow_provider_repl.replication.check import Severity, check
+from airflow_provider_repl.replication.install import pause
 
 CREATOR = "GRANT CREATE ON SCHEMA public TO {}"
 
@@ -274,3 +275,15 @@ def test_a_writers_search_path_reaches_nothing_in_the_trigger_and_is_left_as_it_
     assert table.source.run(
         f"SELECT count(*) FROM {own(table, 'gap')} WHERE cause = 'unlogged'"
     ) == [(7,)]
+
+
+def test_a_resume_that_needs_the_owner_leaves_the_backlog(table, scripted):
+    owner, worker = scripted({}), table.source
+    owner.run("UPDATE t SET v = 'new'")
+    table.source = owner
+    pause.pause(table.configure("t"), table.table())
+    table.source = worker
+    link = table.configure("t", backlog={"cap_rows": 1})
+    with pytest.raises(PermanentError, match="owner"):
+        pause.resume(link, table.table())
+    assert table.waiting() == 2

@@ -68,7 +68,7 @@ class Registry:
         """Replace the token, unless it has changed since `capture` was read."""
         return self._session.execute(self._swap(capture, token)) == 1
 
-    def swap_tokens(self, captures: Sequence[Capture], token: str) -> set[str]:
+    def swap_tokens(self, captures: Sequence[Capture], token: str | None) -> set[str]:
         """Do so for many, in one transaction and with a new token. Return the ids that took it."""
         for capture in captures:
             self._session.defer(self._swap(capture, token))
@@ -79,7 +79,7 @@ class Registry:
             for row in self._session.rows(swapped.where(self.table.c.id.in_(ids)))
         }
 
-    def _swap(self, capture: Capture, token: str) -> sa.Update:
+    def _swap(self, capture: Capture, token: str | None) -> sa.Update:
         return self._update(capture).where(self.table.c.token == capture.token).values(token=token)
 
     def _update(self, capture: Capture) -> sa.Update:

@@ -66,7 +66,7 @@ class SqlChangeLog(SourcePart, ChangeLog):
     def _purge(self, capture: Capture, age: timedelta) -> None:
         """Delete the kept rows that were captured longer ago than this."""
 
-    def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
+    def acknowledge(self, receipts: Mapping[str, Receipt], token: str | None) -> list[str]:
         keep_log, acknowledged = self.source.pipeline.keep_log, []
         with self.session.transaction():
             captures = [receipts[capture_id].capture for capture_id in sorted(receipts)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
+from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.advice import refuse
 from airflow_provider_repl.model.capture import Capture, Receipt
 from airflow_provider_repl.model.modes import mode_of
@@ -43,6 +44,7 @@ def resume_together(link: Link, tables: Sequence[Table]) -> list[Table]:
     paused = {table: read_extract(link, table) for table in tables if captures[table].paused}
     for table, extract in paused.items():
         refuse(table.label, source.installer.advise(extract, captures[table]))
+        source.installer.refuse_mending(extract)
     for table, extract in paused.items():
         _give_up_capped_backlog(link, table, captures[table])
         retry_on_lock_timeout(table.label, partial(source.installer.install, extract))
@@ -56,15 +58,21 @@ def _give_up_capped_backlog(link: Link, table: Table, capture: Capture) -> None:
     Nothing is lost by that. If capture is still paused after the snapshot, all that the snapshot
     saw lies before a gap, and the resync that the gap needs will read those rows anyway.
     """
-    source, cap = link.source, link.pipeline.backlog.cap_rows
-    if not cap or mode_of(table).appends or source.log.backlog(capture, cap + 1).rows <= cap:
+    changes, cap = link.source.log, link.pipeline.backlog.cap_rows
+    if not cap or mode_of(table).appends:
         return
-    with source.reading(capture.table):
-        seen = source.log.seen(capture)
+    try:
+        if changes.backlog(capture, cap + 1).rows <= cap:
+            return
+    except PermanentError:
+        return  # the log is gone, and resuming makes it again
+    with changes.snapshot([capture.table], for_rows=False):
+        seen = changes.seen(capture)
     capture = _captures(link, [table])[table]
-    if capture.paused and capture.token:
-        receipt = Receipt(capture, seen, None, now() - (link.pipeline.keep_log or timedelta(0)))
-        source.log.acknowledge({capture.id: receipt}, capture.token)  # the target's token stays
+    receipt = Receipt(capture, seen, None, now() - (link.pipeline.keep_log or timedelta(0)))
+    # The token stays as the target knows it.
+    if capture.paused and changes.acknowledge({capture.id: receipt}, capture.token):
+        log.warning("%s: its backlog was past cap_rows, and is left to the resync", table.label)
 
 
 def _captures(link: Link, tables: Sequence[Table]) -> dict[Table, Capture]:

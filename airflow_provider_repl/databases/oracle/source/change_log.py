@@ -161,7 +161,7 @@ class OracleChangeLog(SqlChangeLog):
         oldest = self._ask(capture, f"SELECT {_BY_AGE} MIN(kept_since) AS oldest FROM {{log}} l")[0]
         return None if oldest is None else oldest.replace(tzinfo=UTC)
 
-    def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
+    def acknowledge(self, receipts: Mapping[str, Receipt], token: str | None) -> list[str]:
         registry = self.source.registry.table
         with self.session.transaction():
             try:

@@ -135,7 +135,7 @@ class PostgresChangeLog(SqlChangeLog):
         ((seconds,),) = self.source.read(capture.table, query)
         return None if seconds is None else datetime.fromtimestamp(float(seconds), UTC)
 
-    def acknowledge(self, receipts: Mapping[str, Receipt], token: str) -> list[str]:
+    def acknowledge(self, receipts: Mapping[str, Receipt], token: str | None) -> list[str]:
         acknowledged = super().acknowledge(receipts, token)
         rotate(self.source, [receipts[each].capture for each in acknowledged])
         return acknowledged
