@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
+from airflow_provider_repl.databases.target import Ability
 from airflow_provider_repl.errors import PermanentError, PipelineError, TransientError
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.capture import Capture
@@ -165,8 +166,8 @@ class _Checker:
                 None,
                 "a table that install creates gets its primary key alone, and no other index, "
                 f"constraint or default: {', '.join(self.bare)}",
-                "`airflow-repl schema` adds those afterwards. For plain indexes alone, set "
-                "copy_indexes.",
+                "Set copy_indexes for plain indexes. `airflow-repl schema` adds all of those to "
+                "a mirror.",
             )
 
     def _check_table(self, table: Table) -> Iterator[Finding]:
@@ -246,7 +247,8 @@ class _Checker:
         interfering, compared = self._check_interference(forecast)
         yield from interfering
         yield from check_constraints(link, forecast, self.written, self.foreign_keys, compared)
-        if not forecast.exists and len(extract.relation.indexes) > 1 and not table.copy_indexes:
+        has_more = len(extract.relation.indexes) > 1 and Ability.INDEXES not in link.target.lacks
+        if has_more and not (forecast.exists or table.copy_indexes):
             self.bare.append(table.label)
         if forecast.exists and not loaded and not any(advice.blocking for advice in on_target):
             try:

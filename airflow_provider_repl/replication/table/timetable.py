@@ -42,7 +42,7 @@ def advise(table: Table, extract: Extract) -> Iterator[Advice]:
         yield Advice(problem, "Choose a timestamp, or a number that only rises.", blocking=True)
     elif not (_is_indexed(column, extract) or extract.relation.is_view):
         problem = f"no index begins with {column.name}, so each drain scans the table for changes"
-        delay = "Without it, changes can also wait for `backlog.max_wait` before a drain starts."
+        delay = "Without it, changes wait for `backlog.max_wait` under @changes or @continuous."
         yield Advice(problem, f"Create one. {delay}")
 
 
