@@ -21,6 +21,7 @@ from benchmarks.report import Figure
 
 SIZE = 500
 SETTINGS = {"shared_buffers": "32MB", "synchronous_commit": "off"}
+LOG = "SELECT tablename FROM pg_tables WHERE tablename ~ '^(orders|repl_.*)_log$'"
 WRITES = {
     "an update": update_orders("id = $1"),
     "an insert": "INSERT INTO orders VALUES (-$1, 1, 'new', 1, '2024-01-01', repeat('x', 80))",
@@ -40,6 +41,9 @@ def measure(bench: Bench) -> Iterator[Figure]:
         with installed(bench, entrant, rows) as contestant:
             for write, count in _each_write(bench, contestant.pair.source).items():
                 yield Figure(f"Instructions added to {write}", entrant.name, count - plain[write])
+            source = contestant.pair.source
+            if sql(source, f"SELECT count(*) FROM {sql(source, LOG)}") != len(WRITES) * rows:
+                raise BenchError(f"{entrant.name} has not logged each write.")
 
 
 def _each_write(bench: Bench, source: str) -> dict[str, float]:

@@ -1,8 +1,9 @@
 """Pages that a small drain reads after a backlog of SIZE changes, and to find bad rows.
 
-A session's own statistics count them, in the table, its key and our tables. While the backlog is
-cleared, and afterwards, some writer always has a transaction open, which keeps VACUUM from
-shrinking a log that is in use. One changed row in 50 is bad, because it breaks a CHECK.
+A session's own statistics count them, in the table, its key and our tables. On the source they are
+counted before the log is emptied. While the backlog is cleared, and afterwards, some writer always
+has a transaction open, which keeps VACUUM from shrinking a log that is in use. One changed row in
+50 is bad, because it breaks a CHECK.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """Round trips of the commands to one kind of database, for SIZE tables and for twice as many.
 
 A proxy counts them, with logging in. Oracle is the emulator, as a source, and MariaDB is a target.
-PostgreSQL's count is of both sides together.
+PostgreSQL's count is of both sides together. The drain is idle, and `check` follows the install.
 """
 
 from collections.abc import Callable, Iterator
