@@ -1,7 +1,11 @@
 """Copying a loaded table again, while it is written, drained and read."""
 
+from contextlib import suppress
+from functools import partial
+
 import pytest
 
+from airflow_provider_repl.errors import TransientError
 from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.resync import plan as resync_plan
 from airflow_provider_repl.replication.resync import publishing
@@ -120,3 +124,24 @@ def test_another_worker_may_build_the_key_first(table):
     for _ in range(2):
         ddl.add_key(link.target, mapping)
     assert Replica.installed(link, plan.table).mapping.has_key
+
+
+@pytest.mark.only(sources=["postgres"], targets=["postgres", "mariadb", "oracle", "db2"])
+def test_another_worker_may_make_the_staging_table_first_and_drop_it_first(loaded):
+    link, table = loaded.link, loaded.table()
+    definitions = link.target.definitions
+    loaded.target.run("DELETE FROM t WHERE id = 1")
+    with link.another() as rival:
+        plan_too = partial(resync_plan.plan_resync, rival, table, by_person=True)
+        # Some databases' refusal is known to pass, and a task is retried for it.
+        with before(type(definitions), "create_stage", plan_too), suppress(TransientError):
+            resync_plan.plan_resync(link, table, by_person=True)
+        plan = resync_plan.plan_resync(link, table, by_person=True)
+        for chunk in plan.pending:
+            copy_chunk(link, table, chunk)
+        stage = definitions.stage_name(link.names.table_id(table), plan.id)
+        drop_too = partial(rival.target.definitions.drop_table, stage)
+        with before(type(definitions), "_drop", drop_too), suppress(TransientError):
+            publish(link, [table])
+    assert not link.target.catalog.exists(stage)
+    loaded.assert_equal()

@@ -51,8 +51,13 @@ class SqlDefinitions(Definitions):
         self.session.execute(f"CREATE TABLE {quote(table)} ({listed})")
 
     def drop_table(self, table: Name) -> None:
-        if self.session.catalog.exists(table):
-            self.session.execute(f"DROP TABLE {self.session.quote(table)}")
+        """DDL runs without the table's lock, so another worker may get there first."""
+        try:
+            if self.session.catalog.exists(table):
+                self._drop(table)
+        except PermanentError:
+            if self.session.catalog.exists(table):
+                raise
 
     def add_key(self, table: Name, key: Sequence[Column]) -> None:
         self._alter(table, f"ADD PRIMARY KEY ({self.session.listed(key)})")
@@ -113,6 +118,9 @@ class SqlDefinitions(Definitions):
     def stage_columns(self, mapping: TableMapping) -> dict[str, str]:
         gone = {self.session.catalog.fold(GONE.name): self.column_type(GONE.type, key=False)}
         return {column.name: column.type.sql for column in mapping.columns} | gone
+
+    def _drop(self, table: Name) -> None:
+        self.session.execute(f"DROP TABLE {self.session.quote(table)}")
 
     def _index_name(self, name: Name) -> str:
         return self.session.quote(name)

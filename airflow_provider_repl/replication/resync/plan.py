@@ -26,7 +26,7 @@ from airflow_provider_repl.replication.resync.redoing import (
     redo,
     retry_rejected,
 )
-from airflow_provider_repl.replication.table import partitions, runs, tokens
+from airflow_provider_repl.replication.table import ddl, partitions, runs, tokens
 from airflow_provider_repl.replication.table.diagnose import (
     TargetSide,
     copy_verdict,
@@ -92,8 +92,8 @@ def begin(preparation: Preparation, *, whole: bool = False) -> CopyProgress:
 
     stage = target.definitions.stage_name(state.id, resync.id)
     drop_stages(target, state.id, keep=[stage.name, target.definitions.stage_name(state.id).name])
-    if not resync.direct and not target.catalog.exists(stage):
-        target.definitions.create_stage(stage, replica.mapping)
+    if not resync.direct:
+        ddl.provide_stage(target, stage, replica.mapping)
     if target.store.chunks(state.id, resync.id):
         redo(replica, resync)
     else:

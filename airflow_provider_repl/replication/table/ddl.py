@@ -195,6 +195,16 @@ def add_key(target: Target, mapping: TableMapping) -> None:
             raise
 
 
+def provide_stage(target: Target, name: Name, mapping: TableMapping) -> None:
+    """Make a resync's staging table. Another worker may get there first here too."""
+    try:
+        if not target.catalog.exists(name):
+            target.definitions.create_stage(name, mapping)
+    except PermanentError:
+        if not target.catalog.exists(name):
+            raise
+
+
 def clean_up(replica: Replica) -> None:
     """Run the DDL that a commit left to be done, and then strike it off."""
     link, target, mapping = replica.link, replica.link.target, replica.mapping

@@ -66,9 +66,8 @@ class OracleDefinitions(SqlDefinitions):
                 f"{self.session.name} has no schema {self.schema}. Have the DBA create that user."
             )
 
-    def drop_table(self, table: Name) -> None:
-        if self.session.catalog.exists(table):
-            self.session.execute(f"DROP TABLE {self.session.quote(table)} PURGE")
+    def _drop(self, table: Name) -> None:
+        self.session.execute(f"DROP TABLE {self.session.quote(table)} PURGE")
 
     def _is_too_wide(self, error: PermanentError) -> bool:
         return has_code(error, "ORA-01450")
