@@ -28,3 +28,20 @@ def test_an_edit_that_old_rows_refuse_names_the_table_and_the_remedy(table, edit
     table.target.run("ALTER TABLE t DROP CONSTRAINT picky")
     table.catch_up()
     assert table.verify().total == 0
+
+
+def test_a_commit_that_is_refused_is_recorded_and_the_session_goes_on(loaded):
+    loaded.target.run(
+        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS "
+        "$$BEGIN RAISE insufficient_privilege USING MESSAGE = 'not today'; END$$",
+        "CREATE CONSTRAINT TRIGGER late AFTER UPDATE ON repl_tables INITIALLY DEFERRED "
+        "FOR EACH ROW EXECUTE FUNCTION refuse()",
+        "ALTER TABLE repl_tables ENABLE ALWAYS TRIGGER late",
+    )
+    loaded.source.run("DELETE FROM t WHERE id = 1")
+    with pytest.raises(PermanentError, match="not today"):
+        loaded.drain()
+    assert "not today" in loaded.status().problem
+    loaded.target.run("DROP TRIGGER late ON repl_tables")
+    loaded.drain()
+    loaded.assert_equal()

@@ -177,8 +177,12 @@ class Session(ABC):
                     raise cause from None
                 raise
             raise
-        with self.errors():
-            transaction.commit()
+        try:
+            with self.errors():
+                transaction.commit()
+        except ReplError:
+            transaction.rollback()  # it has ended, but SQLAlchemy begins no other until told so
+            raise
 
     # Statements
 
