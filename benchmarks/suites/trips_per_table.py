@@ -19,7 +19,6 @@ from benchmarks.orders import create_orders
 from benchmarks.replica import Replica
 from benchmarks.report import Figure
 from tests.support.mysql import MariaDbServer, mariadb_program
-from tests.support.product import command
 from tests.support.wire import Wire
 
 SIZE = 4
@@ -74,6 +73,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 
 def _trips(bench: Bench, wired: Callable, count: int) -> dict[str, int]:
+    from tests.support.product import command  # it imports Airflow, which logs to the output
+
     tables, trips = [f"orders_{number}" for number in range(count)], {}
     with bench.databases() as pair, wired(bench, pair, tables) as (replica, wires):
         for verb in COMMANDS:
