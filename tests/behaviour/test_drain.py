@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from airflow_provider_repl.errors import BadRow, NeedsResync, NotInstalled, PermanentError
+from airflow_provider_repl.errors import BadRow, Busy, NeedsResync, NotInstalled, PermanentError
 from airflow_provider_repl.replication.drain import drain
 from tests.support.interruptions import Crash, before
 
@@ -115,7 +115,9 @@ def test_drains_at_once_never_leave_an_old_row(loaded):
     while any(thread.is_alive() for thread in threads):
         loaded.source.run("UPDATE t SET n = n + 1")
     loaded.drain()
-    assert failures == []
+    # A Delta table has no lock. It refuses the later of two commits, whose task is then retried.
+    excused = Busy if loaded.target.dialect == "delta" else ()
+    assert [error for error in failures if not isinstance(error, excused)] == []
     loaded.assert_equal()
     assert loaded.waiting() == 0
 
