@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import make_conninfo
 
 from airflow_provider_repl.demo.postgres import PostgresServer, program
 from airflow_provider_repl.errors import ReplError
@@ -38,6 +39,12 @@ class Pair:
 
     source: str
     target: str
+
+    def at_ports(self, source: int, target: int) -> "Pair":
+        """The same databases, as reached through proxies."""
+        return Pair(
+            make_conninfo(self.source, port=source), make_conninfo(self.target, port=target)
+        )
 
     def settle(self) -> None:
         for conninfo in (self.source, self.target):

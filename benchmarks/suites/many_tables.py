@@ -20,8 +20,6 @@ from functools import partial
 from importlib import import_module
 from io import StringIO
 
-from psycopg.conninfo import make_conninfo
-
 from airflow_provider_repl.cli import main
 from airflow_provider_repl.demo.airflow import AirflowCluster
 from airflow_provider_repl.demo.api import Json
@@ -93,10 +91,7 @@ def _commands(bench: Bench, replica: Replica, pair: Pair) -> Iterator[Figure]:
 
     def run(name: str, arguments: list[str], most: int | None) -> Iterator[Figure]:
         with Wire(bench.source.port) as source, Wire(bench.target.port) as target:
-            wired = Pair(
-                make_conninfo(pair.source, port=source.port),
-                make_conninfo(pair.target, port=target.port),
-            )
+            wired = pair.at_ports(source.port, target.port)
             counted = name != "install"  # which is long enough without a proxy
             environment = replace(replica, pair=wired if counted else pair).environment
             warm_up = partial(_import_airflow, environment | {"AIRFLOW_HOME": str(folder)})

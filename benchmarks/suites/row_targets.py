@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from airflow_provider_repl.databases import Endpoint
-from airflow_provider_repl.demo.processes import LOOPBACK
 from benchmarks.bench import Bench, sql
+from benchmarks.mariadb import mariadb_endpoint
 from benchmarks.oracle import emulator
 from benchmarks.orders import create_orders, update_orders
 from benchmarks.replica import Replica
@@ -23,12 +23,8 @@ SIZE = 50_000
 
 @contextmanager
 def _mariadb(bench: Bench) -> Iterator[Endpoint]:
-    import MySQLdb  # an extra, which the other benchmarks do without
-
     with MariaDbServer(mariadb_program(), bench.new_folder()) as server, server.database() as db:
-        address = {"host": LOOPBACK, "port": server.port, "database": db.schema}
-        connect = partial(MySQLdb.Connection, **address, user=db.user, charset="utf8mb4")
-        yield Endpoint("mysql", "mariadb", connect)
+        yield mariadb_endpoint(db, server.port)
 
 
 @contextmanager

@@ -7,13 +7,10 @@ PostgreSQL's count is of both sides together. The drain is idle, and `check` fol
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 
-from psycopg.conninfo import make_conninfo
-
-from airflow_provider_repl.databases import Endpoint
 from airflow_provider_repl.demo.processes import LOOPBACK
 from benchmarks.bench import Bench, BenchError, Pair
+from benchmarks.mariadb import mariadb_endpoint
 from benchmarks.oracle import CREATE_ORDERS, emulator
 from benchmarks.orders import create_orders
 from benchmarks.replica import Replica
@@ -32,10 +29,7 @@ def _postgres(bench: Bench, pair: Pair, tables: list[str]) -> Wired:
     for table in tables:
         create_orders(pair.source, 10, table)
     with Wire(bench.source.port) as source, Wire(bench.target.port) as target:
-        wired = Pair(
-            make_conninfo(pair.source, port=source.port),
-            make_conninfo(pair.target, port=target.port),
-        )
+        wired = pair.at_ports(source.port, target.port)
         yield Replica.of(wired, tables=tables), [source, target]
 
 
@@ -51,15 +45,11 @@ def _oracle(bench: Bench, pair: Pair, tables: list[str]) -> Wired:
 
 @contextmanager
 def _mariadb(bench: Bench, pair: Pair, tables: list[str]) -> Wired:
-    import MySQLdb  # an extra, which most benchmarks do without
-
     for table in tables:
         create_orders(pair.source, 10, table)
     server = MariaDbServer(mariadb_program(), bench.new_folder())
     with server, server.database() as db, Wire(server.port) as wire:
-        address = {"host": LOOPBACK, "port": wire.port, "database": db.schema}
-        connect = partial(MySQLdb.Connection, **address, user=db.user, charset="utf8mb4")
-        target = Endpoint("mysql", "mariadb", connect)
+        target = mariadb_endpoint(db, wire.port)
         yield Replica.from_postgres(pair.source, target, tables=tables), [wire]
 
 
