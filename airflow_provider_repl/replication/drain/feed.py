@@ -99,8 +99,8 @@ class Feed:
             # A resync that is under way will read these changes again, so step 6 keeps them for it.
             resync = self.state.resync.id if self.state.resync and not self.ends_resync else None
             resync = resync or self._keep_for_cutover()  # and so will a cutover
-            seen, keep_since = source.log.seen(replica.capture), now() - (keep_log or timedelta(0))
-            self.receipt = Receipt(replica.capture, seen, resync, keep_since)
+            seen = source.log.seen(replica.capture)
+            self.receipt = tokens.receipt(self.link, replica.capture, seen, resync)
 
     def _has_kept_for(self, span: timedelta) -> bool:
         oldest = self.link.source.log.oldest_kept(self.replica.capture)

@@ -2,16 +2,15 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import partial
 
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.advice import refuse
-from airflow_provider_repl.model.capture import Capture, Receipt
+from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.modes import mode_of
-from airflow_provider_repl.model.state import now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table import tokens
 from airflow_provider_repl.replication.table.diagnose import BY_HAND
 from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.locking import retry_on_lock_timeout
@@ -69,7 +68,7 @@ def _give_up_capped_backlog(link: Link, table: Table, capture: Capture) -> None:
     with changes.snapshot([capture.table], for_rows=False):
         seen = changes.seen(capture)
     capture = _captures(link, [table])[table]
-    receipt = Receipt(capture, seen, None, now() - (link.pipeline.keep_log or timedelta(0)))
+    receipt = tokens.receipt(link, capture, seen)
     # The token stays as the target knows it.
     if capture.paused and changes.acknowledge({capture.id: receipt}, capture.token):
         log.warning("%s: its backlog was past cap_rows, and is left to the resync", table.label)

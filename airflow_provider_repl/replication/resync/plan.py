@@ -7,7 +7,6 @@ those again, and so brings chunks read at many instants to the one instant of it
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from secrets import token_hex
 
 from airflow_provider_repl.databases.target import Target
@@ -161,8 +160,7 @@ def _pass_over_backlog(replica: Replica, token: str) -> dict[str, Receipt]:
     with link.source.reading(capture.table):
         seen = link.source.log.seen(capture)
     tokens.issue(state, capture, token)
-    keep_since = now() - (link.pipeline.keep_log or timedelta(0))
-    return {state.id: Receipt(capture, seen, None, keep_since)}
+    return {state.id: tokens.receipt(link, capture, seen)}
 
 
 def _add_chunks(replica: Replica, resync: Resync) -> None:

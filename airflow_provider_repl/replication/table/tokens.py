@@ -7,11 +7,12 @@ or another target has drained the log, and delivering on would hide the changes 
 
 import logging
 from collections.abc import Mapping
+from datetime import timedelta
 from secrets import token_hex
 
 from airflow_provider_repl.errors import Busy, PermanentError, ReplError
 from airflow_provider_repl.model.capture import Capture, Receipt
-from airflow_provider_repl.model.state import Phase, State
+from airflow_provider_repl.model.state import Phase, State, now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table.capturing import capturing
@@ -41,6 +42,11 @@ def foreign(table: Table) -> ReplError:
 def issue(state: State, capture: Capture, token: str) -> None:
     """Keep the token that the source has now, those issued since, and this one."""
     state.tokens = [*_since(state, capture.token), token]
+
+
+def receipt(link: Link, capture: Capture, seen: object, resync: str | None = None) -> Receipt:
+    """Name the log rows to acknowledge, and let those older than `keep_log` be purged."""
+    return Receipt(capture, seen, resync, now() - (link.pipeline.keep_log or timedelta(0)))
 
 
 def acknowledge(link: Link, receipts: Mapping[str, Receipt], token: str) -> None:
