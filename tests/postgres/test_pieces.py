@@ -14,7 +14,7 @@ from airflow_provider_repl.databases.postgres.target import PostgresTarget
 from airflow_provider_repl.demo.processes import wait_until
 from airflow_provider_repl.errors import BadRow, NeedsResync, PermanentError, TransientError
 from airflow_provider_repl.rows import spool
-from tests.support.interruptions import Crash, before
+from tests.support.interruptions import Crash, before, before_commit
 from tests.support.pieces import shrink_pieces
 
 OURS = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
@@ -82,19 +82,23 @@ def test_a_piece_that_waits_holds_no_lock_on_the_source(backlog):
 
 @pytest.mark.parametrize("reading", [True, False], ids=["during the read", "after it"])
 def test_an_interrupt_stops_the_piece_that_is_being_written(backlog, reading):
-    def await_the_queue():
-        wait_until(lambda: backlog.target.run(QUEUEING), "the first piece")
+    queued, drainer = threading.Event(), threading.get_ident()
 
     def end_the_read():
-        await_the_queue()
+        wait_until(lambda: backlog.target.run(QUEUEING), "the first piece")
+        queued.set()
         if reading:
             raise KeyboardInterrupt
 
+    def awaits_the_piece():
+        return sys._current_frames()[drainer].f_code is threading.Condition.wait.__code__
+
     def watch():
-        await_the_queue()
+        assert queued.wait(300)
         if not reading:
-            backlog.source.run("LOCK TABLE t")
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            wait_until(awaits_the_piece, "the drain to await the piece")
+            backlog.source.run("LOCK TABLE t")  # the read has let go of it
+            signal.pthread_kill(drainer, signal.SIGINT)
         wait_until(lambda: not backlog.target.run(QUEUEING), "the piece to stop", timeout=30)
 
     backlog.configure("t", timeouts={"idle": "4m"})  # a lock is awaited for a minute
@@ -105,6 +109,20 @@ def test_an_interrupt_stops_the_piece_that_is_being_written(backlog, reading):
             backlog.drain()
         watching.result()
     assert (backlog.target.rows("t", "v"), backlog.waiting()) == ([("old",)] * 50, 80)
+
+
+def test_an_interrupt_at_the_commit_of_the_read_leaves_a_link_that_works(backlog):
+    source, read = backlog.link.source.session, []
+    with (
+        at_the_end_of_the_read(lambda: read.append(True)),
+        before_commit(source, KeyboardInterrupt, when=lambda: read),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        backlog.drain()
+    backlog.source.run("SET lock_timeout = '20s'", "LOCK TABLE t")
+    assert (backlog.target.rows("t", "v"), backlog.waiting()) == ([("old",)] * 50, 80)
+    backlog.drain()
+    backlog.assert_equal()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

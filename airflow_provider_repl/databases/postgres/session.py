@@ -282,6 +282,9 @@ class PostgresSession(WatchedSession):
             )
 
     def literal(self, value: object) -> str:
+        if self.driver.closed:  # libpq needs a connection to quote, and a transaction makes one
+            with self.transaction(), self.errors():
+                return sql.Literal(value).as_string(self.driver)
         return sql.Literal(value).as_string(self.driver)
 
     def copy_in(self, table: Name, columns: str, batches: Sequence[RowBatch]) -> None:

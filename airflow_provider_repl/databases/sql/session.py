@@ -180,7 +180,9 @@ class Session(ABC):
         try:
             with self.errors():
                 transaction.commit()
-        except ReplError:
+        except BaseException as error:
+            if not isinstance(error, ReplError):  # interrupted: the server may never have heard
+                self.connection.invalidate()
             transaction.rollback()  # it has ended, but SQLAlchemy begins no other until told so
             raise
 
