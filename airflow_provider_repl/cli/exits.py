@@ -3,10 +3,12 @@
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from threading import Timer
+from types import FrameType
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
@@ -38,7 +40,10 @@ def interrupting(cancel: Callable[[], None] = lambda: None) -> Iterator[None]:
     :param cancel: stops the statements that other threads are waiting for
     """
 
-    def interrupt(number: int, _: object) -> None:
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        if any(each.f_code is insist.__code__ for each, _ in traceback.walk_stack(frame)):
+            _signal_again(number)  # an exception in that hook would be discarded too
+            return
         for stop in _STOPS:
             signal.signal(stop, signal.SIG_DFL)
         cancel()
@@ -48,7 +53,7 @@ def interrupting(cancel: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Python discards an exception that lands in a finalizer."""
         if isinstance(lost.exc_value, Interrupted):
             signal.signal(lost.exc_value.number, interrupt)
-            Timer(0.05, os.kill, [os.getpid(), lost.exc_value.number]).start()
+            _signal_again(lost.exc_value.number)
         else:
             report(lost)
 
@@ -60,3 +65,7 @@ def interrupting(cancel: Callable[[], None] = lambda: None) -> Iterator[None]:
         sys.unraisablehook = report
         for stop, handler in previous.items():
             signal.signal(stop, handler)
+
+
+def _signal_again(number: int) -> None:
+    Timer(0.05, os.kill, [os.getpid(), number]).start()

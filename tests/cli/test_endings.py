@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 from signal import SIGINT, SIGTERM
+from threading import Thread, Timer
 
 import pytest
 
@@ -131,7 +132,17 @@ def test_following_ends_well_on_a_signal(repl):
     assert running.end(SIGTERM).status == 0
 
 
-def test_an_interrupt_that_lands_in_a_finalizer_is_not_lost():
+@pytest.mark.parametrize("stall", [0, 0.5], ids=["at once", "on a busy machine"])
+def test_an_interrupt_that_lands_in_a_finalizer_is_not_lost(stall, monkeypatch):
+    stalls = [stall]
+
+    def start(timer):
+        Thread.start(timer)
+        if stalls:
+            time.sleep(stalls.pop())
+
+    monkeypatch.setattr(Timer, "start", start)
+
     class Garbage:
         def __del__(self):
             os.kill(os.getpid(), SIGINT)
