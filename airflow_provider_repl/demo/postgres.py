@@ -17,7 +17,14 @@ from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from airflow_provider_repl.demo.conda import conda_programs
-from airflow_provider_repl.demo.processes import LOOPBACK, Daemon, DemoError, free_port, wait_until
+from airflow_provider_repl.demo.processes import (
+    LOOPBACK,
+    Daemon,
+    DemoError,
+    free_port,
+    held_interrupts,
+    wait_until,
+)
 from airflow_provider_repl.demo.tether import as_user
 
 OLDEST_TARGET = 15
@@ -102,12 +109,13 @@ class PostgresServer:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self.directory.mkdir(parents=True, exist_ok=True)
-            if self._uid != os.geteuid():
-                self._hand_over(stack)
-            self.directory.chmod(0o700)
-            if not (self.directory / "PG_VERSION").exists():
-                self._initialise()
+            with held_interrupts():
+                self.directory.mkdir(parents=True, exist_ok=True)
+                if self._uid != os.geteuid():
+                    self._hand_over(stack)
+                self.directory.chmod(0o700)
+                if not (self.directory / "PG_VERSION").exists():
+                    self._initialise()
             stack.callback(self.stop, immediate=True)
             self.start()
             self._cleanup = stack.pop_all()

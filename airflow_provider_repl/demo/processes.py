@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,14 +20,22 @@ LOOPBACK = "127.0.0.1"
 
 T = TypeVar("T")
 
+_STOPS = (Signals.SIGINT, Signals.SIGTERM, Signals.SIGHUP)
+_recent_ports: deque[int] = deque(maxlen=100)
+
 
 class DemoError(ReplError):
     """A throwaway server could not be found or started, or did not do its work in time."""
 
 
 def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        return int(listener.getsockname()[1])
+    """Never a recent one: the system takes a port for free until its server has started."""
+    while True:
+        with socket.create_server((LOOPBACK, 0)) as listener:
+            port = int(listener.getsockname()[1])
+        if port not in _recent_ports:
+            _recent_ports.append(port)
+            return port
 
 
 def wait_until(condition: Callable[[], T | None], what: str, *, timeout: float = 300) -> T:
@@ -44,14 +53,31 @@ def wait_until(condition: Callable[[], T | None], what: str, *, timeout: float =
 @contextmanager
 def orderly_interrupts() -> Iterator[None]:
     """Treat being terminated as Ctrl-C, and let no second signal cut the clean-up short."""
-    stops = (Signals.SIGINT, Signals.SIGTERM, Signals.SIGHUP)
 
     def interrupt(*_: object) -> None:
-        for stop in stops:
+        for stop in _STOPS:
             signal.signal(stop, lambda *_: None)
         raise KeyboardInterrupt
 
-    previous = {stop: signal.signal(stop, interrupt) for stop in stops}
+    with _handling_stops(interrupt):
+        yield
+
+
+@contextmanager
+def held_interrupts() -> Iterator[None]:
+    """Keep a signal back until the end, by when what was made inside has its clean-up."""
+    held: list[int] = []
+    try:
+        with _handling_stops(lambda number, _: held.append(number)):
+            yield
+    finally:
+        if held:
+            signal.raise_signal(held[0])
+
+
+@contextmanager
+def _handling_stops(handle: Callable[[int, object], None]) -> Iterator[None]:
+    previous = {stop: signal.signal(stop, handle) for stop in _STOPS}
     try:
         yield
     finally:

@@ -4,13 +4,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 
 import psycopg
 import pytest
 from psycopg import pq
 
 from airflow_provider_repl.demo.postgres import PostgresServer, program
-from airflow_provider_repl.demo.processes import DemoError, wait_until
+from airflow_provider_repl.demo.processes import DemoError, free_port, wait_until
+from tests.support.interruptions import before
 
 
 def value(conninfo, query):
@@ -20,6 +22,23 @@ def value(conninfo, query):
 
 def is_gone(conninfo):
     return pq.PGconn.ping(conninfo.encode()) == pq.Ping.NO_RESPONSE
+
+
+def test_an_interrupt_waits_until_the_servers_files_can_be_cleaned_up(tmp_path):
+    server = PostgresServer(tmp_path / "data")
+    with (
+        before(tempfile, "NamedTemporaryFile", lambda: signal.raise_signal(signal.SIGINT)),
+        pytest.raises(KeyboardInterrupt),
+        server,
+    ):
+        pytest.fail("The interrupt was lost.")
+    assert not server.directory.is_symlink()
+    assert (server.directory / "PG_VERSION").exists()
+
+
+def test_servers_that_have_yet_to_start_get_different_ports():
+    for _ in range(20):
+        assert len({free_port() for _ in range(50)}) == 50
 
 
 def test_commits_survive_a_crash_and_reach_a_copy(tmp_path):
