@@ -1,10 +1,12 @@
 """However long we need our locks on the source, nobody waits for them for long."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
 
+from airflow_provider_repl.databases.postgres.session import PostgresSession
 from airflow_provider_repl.databases.sql.transaction import SqlTransaction
 from airflow_provider_repl.demo.processes import wait_until
 from airflow_provider_repl.errors import LockTimeout
@@ -47,6 +49,21 @@ def test_a_snapshot_gives_way_to_a_migration_and_delivers_no_part_of_its_group(g
     assert group.target.rows("t", "v") == [("one",), ("two",)]
     group.catch_up()
     group.assert_equal("t", "u")
+
+
+def test_a_lookout_that_answers_late_still_explains_the_end_of_the_session(group, monkeypatch):
+    scalar = PostgresSession.scalar
+
+    def late(session, statement, binds=None):
+        answer = scalar(session, statement, binds)
+        if answer and "pg_terminate_backend" in str(statement):
+            time.sleep(1)
+        return answer
+
+    monkeypatch.setattr(PostgresSession, "scalar", late)
+    migration = application(group.source, "ALTER TABLE u ALTER id TYPE bigint")
+    with before(Feed, "changes", migration, skip=1), pytest.raises(LockTimeout, match=GAVE_WAY):
+        group.drain()
 
 
 def test_a_snapshot_gives_way_in_the_middle_of_a_statement_behind_a_pooler(loaded, new_pair):

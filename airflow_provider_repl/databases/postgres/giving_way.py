@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_ANSWER_SECONDS = 5
+
 # A cancel would do nothing between two statements. The start time tells our transaction from a
 # later one, which behind a pooler could be the application's.
 _END_IF_IN_THE_WAY = """
@@ -44,7 +46,8 @@ def giving_way(session: "PostgresSession") -> Iterator[str]:
     try:
         yield snapshot
     except TransientError:
-        if not lookout.dismiss():
+        # The server ends our session before it tells the lookout that it has.
+        if not lookout.dismiss(at_least=_ANSWER_SECONDS):
             raise
     finally:
         session.has_lookout = False
@@ -87,9 +90,12 @@ class _Lookout:
         except ReplError as error:
             log.warning("Cannot see whether our locks keep anyone waiting: %s", error)
 
-    def dismiss(self) -> bool:
-        """Stop watching, and return whether the transaction was ended."""
+    def dismiss(self, at_least: float = 0) -> bool:
+        """Stop watching, and return whether the transaction was ended.
+
+        :param at_least: the seconds for which to await a look that is under way
+        """
         self._dismissed.set()
-        if self._looking.acquire(timeout=self.patience.total_seconds()):
+        if self._looking.acquire(timeout=max(at_least, self.patience.total_seconds())):
             self._looking.release()
         return self._ended
