@@ -3,11 +3,12 @@
 import pytest
 
 from airflow_provider_repl.errors import LockTimeout, PermanentError
+from airflow_provider_repl.replication.drain import drain
 from airflow_provider_repl.replication.install import removal
 from airflow_provider_repl.replication.install.pause import pause_together
 from airflow_provider_repl.replication.install.removal import uninstall_script, uninstall_tables
 from airflow_provider_repl.replication.resync.plan import plan_resync
-from airflow_provider_repl.replication.table import locking
+from airflow_provider_repl.replication.table import locking, tokens
 from tests.support.interruptions import Crash, before
 
 pytestmark = pytest.mark.only(targets=["postgres"])
@@ -166,3 +167,31 @@ def test_images_in_quarantine_are_kept_whatever_is_gone_from_the_source(table, g
     with pytest.raises(PermanentError, match="rows are in quarantine"):
         uninstall(table)
     assert table.target.run("SELECT count(*) FROM repl_quarantine") == [(1,)]
+
+
+def uninstall_elsewhere(pair):
+    with pair.link.another() as link:
+        drain(link, [pair.table()])
+        uninstall_tables(link, [pair.table()])
+
+
+def test_a_drain_that_has_committed_does_not_mind_that_its_log_is_removed(loaded):
+    loaded.source.run("DELETE FROM t WHERE id = 1")
+    with before(tokens, "acknowledge", lambda: uninstall_elsewhere(loaded)):
+        (delivery,) = loaded.drain()
+    assert delivery.removed == 1
+    loaded.assert_equal()
+
+
+def test_a_registry_that_goes_while_it_is_read_has_no_captures(loaded, monkeypatch):
+    catalog = loaded.link.source.catalog
+    exists = catalog.exists
+
+    def outdated(table):
+        monkeypatch.undo()
+        found = exists(table)
+        uninstall_elsewhere(loaded)
+        return found
+
+    monkeypatch.setattr(catalog, "exists", outdated)
+    assert loaded.link.source.captures() == {}

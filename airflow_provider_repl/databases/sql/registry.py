@@ -7,6 +7,7 @@ from secrets import token_hex
 import sqlalchemy as sa
 
 from airflow_provider_repl.databases.sql.session import Session, in_lists
+from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.extract import Extract
@@ -45,7 +46,13 @@ class Registry:
             return {}
         ours = self.table.select().where(self.table.c.pipeline == self._pipeline)
         some = (ours.where(self.table.c.id.in_(each)) for each in in_lists(ids or ()))
-        rows = [r for query in ([ours] if ids is None else some) for r in self._session.rows(query)]
+        queries = [ours] if ids is None else some
+        try:
+            rows = [row for query in queries for row in self._session.rows(query)]
+        except PermanentError:
+            if self._session.connection.in_transaction() or self._session.catalog.exists(self.name):
+                raise
+            return {}  # the registry has just gone, with its last capture
         captures = {row.id: Capture(*row) for row in rows}
         for capture in captures.values():
             refuse_newer(capture.format_version, f"The capture of {capture.table}")

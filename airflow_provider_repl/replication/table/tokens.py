@@ -51,7 +51,12 @@ def receipt(link: Link, capture: Capture, seen: object, resync: str | None = Non
 
 def acknowledge(link: Link, receipts: Mapping[str, Receipt], token: str) -> None:
     """Take delivered changes out of the logs, which get this token in the same transaction."""
-    acknowledged = link.source.log.acknowledge(receipts, token) if receipts else []
+    try:
+        acknowledged = link.source.log.acknowledge(receipts, token) if receipts else []
+    except PermanentError:
+        if link.source.captures(receipts):
+            raise
+        return  # we hold no lock, so a cutover or an uninstall has removed the logs
     if not acknowledged:
         return
     # Forget the older tokens now: a source restored to before this drain must not be believed.
