@@ -33,6 +33,26 @@ def test_each_step_may_be_done_by_a_rival_between_its_look_and_its_ddl(erp, monk
     assert len(overtaken) == 6
 
 
+def test_a_trial_trigger_that_a_rival_drops_is_tried_again(erp, monkeypatch):
+    erp.install({"name": "t", "mode": "history"})
+    erp.source.run("ALTER TABLE t ADD code NUMBER(9)")
+    source = erp.link.source
+    trial = source.objects(erp.link.names.on_source(erp.table())).trial
+    execute, dropped = source.session.execute, []
+
+    def overtaken(statement, *binds):
+        if "does not compile" in str(statement) and not dropped:
+            dropped.append(erp.source.run(f"DROP TRIGGER {source.session.quote(trial)}"))
+        return execute(statement, *binds)
+
+    monkeypatch.setattr(source.session, "execute", overtaken)
+    erp.install()
+    assert dropped
+    erp.source.run("UPDATE t SET code = 2")
+    erp.catch_up()
+    assert (2,) in erp.target.rows("t", "code")
+
+
 def test_a_name_that_something_else_has_needs_a_person(erp):
     source = erp.configure("t").source
     log = source.objects(erp.link.names.on_source(erp.table())).log

@@ -11,8 +11,8 @@ from airflow_provider_repl.errors import (
     TransientError,
 )
 
-PENDING_DML = 20054
-"""Raised by our own scripts."""
+TRY_AGAIN = 20054
+"""Raised by our own scripts, when another session is in the way."""
 
 _REMEDIES = {
     # Trying again would lock the account.
@@ -37,7 +37,7 @@ _REMEDIES = {
 }
 _OUT_OF_SPACE = (1536, 1652, 1653, 1654, 1655, 1658, 1659, 1683, 1688, 1691, 1692, 30036)
 _EXISTS, _IS_GONE = (1, 955, 1408, 1430, 4081), (942, 2289, 4080)
-_LOCK_TIMEOUTS = {54, 4021, 14450, 14452, 30006, PENDING_DML}
+_LOCK_TIMEOUTS = {54, 4021, 14450, 14452, 30006, TRY_AGAIN}
 _TRANSIENT = {
     *(18, 20, 257, 1033, 1034, 1035, 1089, 1090, 1092, 1109),  # full, starting or stopping
     *(28, 1012, 2396, 3113, 3114, 3135),  # the session was ended

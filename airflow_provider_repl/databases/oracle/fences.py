@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from airflow_provider_repl.databases.fences import REFUSAL, Fences, pass_of
 from airflow_provider_repl.databases.oracle.catalog import naming
-from airflow_provider_repl.databases.oracle.errors import PENDING_DML, has_code
+from airflow_provider_repl.databases.oracle.errors import TRY_AGAIN, has_code
 from airflow_provider_repl.databases.oracle.rights import granting, missing_privileges
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.syntax import literal
@@ -91,7 +91,7 @@ class OracleFences(Fences):
                         IF NOT DBMS_UTILITY.WAIT_ON_PENDING_DML(
                             {literal(session.quote(table))}, {session.wait_seconds}, scn
                         ) THEN
-                            RAISE_APPLICATION_ERROR(-{PENDING_DML}, 'it is being written');
+                            RAISE_APPLICATION_ERROR(-{TRY_AGAIN}, 'it is being written');
                         END IF;
                     END;"""
                 )

@@ -9,7 +9,7 @@ import jinja2
 import sqlalchemy as sa
 
 from airflow_provider_repl.databases.oracle.catalog import naming
-from airflow_provider_repl.databases.oracle.errors import PENDING_DML
+from airflow_provider_repl.databases.oracle.errors import TRY_AGAIN
 from airflow_provider_repl.databases.oracle.session import OracleSession
 from airflow_provider_repl.databases.oracle.source import log
 from airflow_provider_repl.databases.oracle.syntax import literal
@@ -167,7 +167,7 @@ class Scripts:
             session=self._session,
             registry=self._registry.name,
             waiting=log.WAITING,
-            pending_dml=PENDING_DML,
+            try_again=TRY_AGAIN,
             end_of_step=_END_OF_STEP,
             **vars(objects),
             **values,

@@ -96,6 +96,7 @@ DROP TRIGGER {{ tried | name }}
 {% call step() %}
 DECLARE
     broken NUMBER;
+    gone NUMBER;
     faults VARCHAR2(4000);
 BEGIN
     SELECT COUNT(*) INTO broken FROM dual WHERE ({{ outdated }})
@@ -103,6 +104,10 @@ BEGIN
     SELECT MIN(text) INTO faults FROM all_errors
     WHERE owner = {{ tried.schema | literal }} AND name = {{ tried.name | literal }}
         AND type = 'TRIGGER' AND attribute = 'ERROR';
+    SELECT COUNT(*) INTO gone FROM dual WHERE NOT {{ exists("trigger", tried) }};
+    IF broken = 1 AND gone = 1 THEN
+        RAISE_APPLICATION_ERROR(-{{ try_again }}, 'another session has dropped the new trigger; try again');
+    END IF;
     IF broken = 1 OR faults IS NOT NULL THEN
         RAISE_APPLICATION_ERROR(-20001, 'the trigger does not compile, and stays off: ' || faults);
     END IF;

@@ -5,7 +5,7 @@ DECLARE
     scn NUMBER;
 BEGIN
     IF NOT DBMS_UTILITY.WAIT_ON_PENDING_DML({{ table | name | literal }}, {{ seconds }}, scn) THEN
-        RAISE_APPLICATION_ERROR(-{{ pending_dml }}, 'an older transaction is still writing the table');
+        RAISE_APPLICATION_ERROR(-{{ try_again }}, 'an older transaction is still writing the table');
     END IF;
 END;
 {% endcall %}
