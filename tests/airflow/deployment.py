@@ -1,7 +1,7 @@
 """Puts pipelines into a running Airflow, and watches what it does with them."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from urllib.parse import quote
 
 from airflow_provider_repl.demo.processes import wait_until
@@ -73,6 +73,17 @@ class Deployment(ExitStack):
 
     def runs(self, purpose):
         return self.api.runs(f"{self.name}_{purpose}")
+
+    @contextmanager
+    def awaiting_a_run(self, purpose):
+        """See the first run that begins from now on succeed. Another test may have left some."""
+        earlier = {run["dag_run_id"] for run in self.runs(purpose)}
+        yield
+
+        def begun():
+            return [run for run in self.runs(purpose) if run["dag_run_id"] not in earlier]
+
+        self.finish(wait_until(begun, f"a run of {self.name}_{purpose}")[0])
 
     def states(self, run):
         """By the name that the grid shows."""

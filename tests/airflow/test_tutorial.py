@@ -73,8 +73,9 @@ def test_the_tutorial(pg, airflow, new_deployment, shell, tmp_path):
     follow(5)
 
     shop.add_file("shop.py", STEPS[6]["python"])
-    shop.api.unpause("shop_replicate")
-    shop.api.wait_for_runs("shop_replicate")
+    shop.api.wait_for_dag("shop_replicate")
+    with shop.awaiting_a_run("replicate"):
+        shop.api.unpause("shop_replicate")
     source.run(STEPS[6]["sql"])
     wait_until_equal(pg, "orders")
     target.run(STEPS[7]["sql"])
@@ -86,9 +87,8 @@ def test_the_tutorial(pg, airflow, new_deployment, shell, tmp_path):
         page.get_by_role("button", name="Trigger").click()
         fill_in(page.get_by_role("dialog"))
         page.screenshot(path=tmp_path / "backfill.png", animations="disabled")
-        page.get_by_role("dialog").get_by_role("button", name="Trigger", exact=True).click()
-        (run,) = shop.api.wait_for_runs("shop_backfill")
-        assert run["state"] == "success", shop.account(run)
+        with shop.awaiting_a_run("backfill"):
+            page.get_by_role("dialog").get_by_role("button", name="Trigger", exact=True).click()
         follow(8)
 
         page.get_by_role("link", name="Replication").click()

@@ -15,6 +15,7 @@ from airflow_provider_repl.replication.resync.chunks import copy_chunk
 from airflow_provider_repl.replication.status import compared, status
 from airflow_provider_repl.replication.table import timetable
 from tests.support.product import command, due_tables
+from tests.support.traffic import statistic
 
 COMPARED = {"name": "t", "capture": "compare"}
 
@@ -201,11 +202,8 @@ def test_select_is_the_only_grant_even_beside_another_pipelines_registry(pg):
 
 def test_with_changed_at_a_drain_scans_neither_side(pg):
     def scans(side):
-        pg.link.close()
-        side.run("SELECT pg_sleep(0.2)")  # a session reports as it ends
-        return side.run(
-            "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 't'"
-        )[0][0]
+        rows = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 't'"
+        return statistic(pg, side, rows)
 
     pg.source.run(
         "CREATE TABLE t (id integer PRIMARY KEY, at timestamptz DEFAULT now())",

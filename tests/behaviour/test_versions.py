@@ -84,12 +84,14 @@ def test_changes_that_a_snapshot_has_seen_make_no_false_version(table):
 
 @pytest.mark.only(sources=["postgres"], targets=["postgres"])
 def test_a_snapshot_waits_for_a_change_that_stands_before_it(table):
-    table.install(HISTORY, timeouts={"idle": "2s"})
+    table.install(HISTORY)
+    table.configure(HISTORY, timeouts={"idle": "2s"})
     with closing(table.source.connect()) as late:
         table.source.execute(late, "UPDATE t SET v = 'late' WHERE id = 1")
         with pytest.raises(LockTimeout, match="older transaction"):
             table.resync()
         late.commit()
+    table.configure(HISTORY)
     table.resync()
     assert versions(table)[1] == [("one", False), ("late", True)]
 

@@ -70,7 +70,7 @@ def test_a_stale_resync_cannot_publish(loaded, no_turns):
 
 
 def test_a_long_drain_keeps_its_turn(loaded):
-    loaded.configure("t", timeouts={"idle": "1s"})
+    loaded.configure("t", timeouts={"idle": "4s"})
 
     def rival():
         for _ in range(6):  # each waits for a quarter of a turn

@@ -106,9 +106,10 @@ class Reader(_Client):
 
     def work(self, connection):
         sums = " + ".join(f"(SELECT SUM(balance) FROM {table})" for table in GROUP)
+        outages = self.host.outages
         ((total,),) = self.host.database.execute(connection, f"SELECT {sums}")
         connection.rollback()
-        if total != TOTAL and not self.host.outages % 2:
+        if total != TOTAL and outages == self.host.outages and not outages % 2:
             self.bank.violations.append(f"The target's total was {total}, not {TOTAL}.")
 
 

@@ -101,7 +101,8 @@ def outlast(database, state):
     with database.connect(autocommit=state == "idle") as bait:
         (pid,) = bait.execute("SELECT pg_backend_pid()").fetchone()
         there = f"SELECT 1 FROM pg_stat_activity WHERE pid = {pid}"
-        wait_until(lambda: not database.run(there), "the server's timeout")
+        elsewhere = PostgresDatabase(database.server)  # where no timeout ends the look
+        wait_until(lambda: not elsewhere.run(there), "the server's timeout")
         bait.close()
 
 

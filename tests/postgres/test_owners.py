@@ -74,13 +74,14 @@ def test_a_write_that_waits_for_the_change_of_owner_goes_ahead(table, admin):
 @pytest.mark.parametrize("mode", ["mirror", "history"])
 def test_a_migration_that_locks_the_log_before_its_table_fails_no_write(table, admin, mode):
     table.install({"name": "t", "mode": mode})
-    with ThreadPoolExecutor(1) as pool:
-        with admin.transaction() as migration:
-            migration("SET deadlock_timeout = '1min'", f"LOCK TABLE {own(table, 'log')}")
-            writing = pool.submit(table.source.run, "INSERT INTO t VALUES (3, 'three')")
-            wait_for_a_queue(admin, "RowExclusiveLock")
-            migration("LOCK TABLE t")
-        writing.result()
+    with ThreadPoolExecutor(1) as pool, admin.transaction() as migration:
+        migration("SET deadlock_timeout = '1min'", f"LOCK TABLE {own(table, 'log')}")
+        with table.source.transaction() as writer:  # it closes the cycle, and so is the victim
+            writer("LOCK TABLE t IN ROW EXCLUSIVE MODE")
+            locking = pool.submit(migration, "LOCK TABLE t")
+            wait_for_a_queue(admin, "AccessExclusiveLock")
+            writer("INSERT INTO t VALUES (3, 'three')")
+        locking.result()
     with admin.transaction() as vacuum:
         vacuum(f"LOCK TABLE {own(table, 'log')}")
         table.source.run("SET lock_timeout = 1", "INSERT INTO t VALUES (4, 'four')")

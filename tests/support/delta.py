@@ -199,6 +199,7 @@ class S3Server(ExitStack):
         return self
 
     def _takes_writes(self):
+        assert self.process.poll() is None, (self.directory / "log").read_text()[-2000:]
         master, filer = (f"http://127.0.0.1:{self.ports[name]}" for name in ("master", "filer"))
         try:
             # A write before the volume server has come would be put off for a long time.

@@ -60,22 +60,23 @@ def _relay(database, traffic):
         listener.shutdown(socket.SHUT_RDWR)
 
 
-def pages_read(pair, table, step):
-    """Of the source's table and its indexes. A session reports its reads when it ends."""
-    if pair.source.server.version < 15:
-        pytest.skip("PostgreSQL 14 counts pages some time after they are read.")
+def statistic(pair, side, query):
+    """Read a counter once the product's sessions have ended, which is when they report."""
+    if side.server.version < 15:
+        pytest.skip("PostgreSQL 14 counts reads some time after they are made.")
     others = """
         SELECT 1 FROM pg_stat_activity
         WHERE datname = current_database() AND pid <> pg_backend_pid()"""
+    pair.link.close()
+    wait_until(lambda: not side.run(others), "the product's sessions to end")
+    return side.run(query)[0][0]
 
-    def so_far():
-        pair.link.close()
-        wait_until(lambda: not pair.source.run(others), "the product's sessions to end")
-        return pair.source.run(
-            f"""SELECT heap_blks_read + heap_blks_hit + coalesce(idx_blks_read + idx_blks_hit, 0)
-                FROM pg_statio_user_tables WHERE relname = '{table}'"""
-        )[0][0]
 
-    earlier = so_far()
+def pages_read(pair, table, step):
+    """Of the source's table and its indexes."""
+    pages = f"""
+        SELECT heap_blks_read + heap_blks_hit + coalesce(idx_blks_read + idx_blks_hit, 0)
+        FROM pg_statio_user_tables WHERE relname = '{table}'"""
+    earlier = statistic(pair, pair.source, pages)
     step()
-    return so_far() - earlier
+    return statistic(pair, pair.source, pages) - earlier

@@ -121,7 +121,7 @@ def front_page(airflow, token):
     def read():
         answer = get(airflow, "/replication/", token)
         assert answer.status_code == 200
-        return "Reading the databases" not in answer.text and answer.text
+        return "aria-busy" not in answer.text and answer.text
 
     return wait_until(read, "a reading")
 
