@@ -7,19 +7,20 @@ from pathlib import Path
 from airflow_provider_repl.pipeline.json_schema import SHIPPED, json_schema
 
 ROOT = Path(__file__).parents[2]
+SECTIONS = {"options": ["pipeline"], "source and target": ["source", "target"]}
+"""Those that are not named as their heading is."""
 
 
 def descriptions():
     """Each row of the manual's tables of keys, under its section and its own name."""
-    found, section = {}, "pipeline"
+    found, sections = {}, []
     for line in (ROOT / "docs" / "pipeline.md").read_text().splitlines():
-        if heading := re.fullmatch(r"#+ `?(\w+)`?", line):
-            section = heading[1].lower()
-        elif row := re.fullmatch(r"\| (`.+?`) \|(?:.*\|)? (.+) \|", line):
+        if heading := re.fullmatch(r"#+ (.+)", line.lower()):
+            sections = SECTIONS.get(heading[1], [heading[1]])
+        elif row := re.fullmatch(r"\| (`.+?`) \|.*\| (.+) \|", line):  # key, default and meaning
             meaning = re.sub(r"\[(.+?)\]\(.+?\)", r"\1", row[2])
             for key in re.findall(r"`(.+?)`", row[1]):
-                found.setdefault(key if "." in key else f"{section}.{key}", meaning)
-                found[key.rpartition(".")[2]] = meaning
+                found |= dict.fromkeys([key, *(f"{each}.{key}" for each in sections)], meaning)
     return found
 
 

@@ -44,3 +44,19 @@ def test_it_takes_every_pipeline_in_the_manual_and_among_the_examples():
 def test_it_marks_a_mistake(entry):
     assert mistakes(f"{HEAD}tables: {entry}")
     assert not mistakes(f"{HEAD}tables: [t, {{match: t, except: u, compare_every: 1h30m}}]")
+
+
+@pytest.mark.parametrize(
+    ("model", "key", "beginning"),
+    [
+        (None, "name", "The pipeline's name"),
+        ("Table", "name", "The source table"),
+        ("TableOptions", "where", "Copy only the rows"),
+        ("TableOptions", "deletes", "`flag` keeps"),
+        ("SourceSettings", "schema", "Where the tables are"),
+    ],
+)
+def test_a_key_that_the_manual_names_twice_gets_its_own_hint(model, key, beginning):
+    schema = json.loads(SHIPPED.read_text())
+    properties = (schema["definitions"][model] if model else schema)["properties"]
+    assert properties[key]["description"].startswith(beginning)
