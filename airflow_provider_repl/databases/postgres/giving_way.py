@@ -46,8 +46,8 @@ def giving_way(session: "PostgresSession") -> Iterator[str]:
     try:
         yield snapshot
     except TransientError:
-        # The server ends our session before it tells the lookout that it has.
-        if not lookout.dismiss(at_least=_ANSWER_SECONDS):
+        # The server ends our session before it tells the lookout. By then we hold no locks.
+        if not lookout.dismiss(at_least=_ANSWER_SECONDS if session.driver.closed else 0):
             raise
     finally:
         session.has_lookout = False
