@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from airflow_provider_repl.databases.postgres.outbox import Savepoint
 from airflow_provider_repl.databases.postgres.source.change_log import PostgresChangeLog
 from airflow_provider_repl.databases.postgres.target import PostgresTarget
 from airflow_provider_repl.demo.processes import wait_until
@@ -123,6 +124,18 @@ def test_an_interrupt_at_the_commit_of_the_read_leaves_a_link_that_works(backlog
     assert (backlog.target.rows("t", "v"), backlog.waiting()) == ([("old",)] * 50, 80)
     backlog.drain()
     backlog.assert_equal()
+
+
+def test_an_interrupt_at_the_end_of_a_savepoint_stays_an_interrupt(loaded):
+    session = loaded.link.target.session
+    with (
+        before(Savepoint, "commit", KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+        session.transaction(),
+        session.savepoint(),
+    ):
+        session.execute("DELETE FROM t")
+    assert session.scalar("SELECT count(*) FROM t") == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

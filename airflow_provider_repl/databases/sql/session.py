@@ -183,7 +183,8 @@ class Session(ABC):
         except BaseException as error:
             if not isinstance(error, ReplError):  # interrupted: the server may never have heard
                 self.connection.invalidate()
-            transaction.rollback()  # it has ended, but SQLAlchemy begins no other until told so
+            with suppress(ReplError), self.errors():
+                transaction.rollback()  # it has ended, but SQLAlchemy begins no other until told so
             raise
 
     # Statements
