@@ -108,6 +108,7 @@ class PostgresServer:
         return f"<PostgresServer on port {self.port}, {'running' if self._daemon else 'stopped'}>"
 
     def __enter__(self) -> Self:
+        initdb = program("initdb", self.version)  # this can be a download, which Ctrl-C must stop
         with ExitStack() as stack:
             with held_interrupts():
                 self.directory.mkdir(parents=True, exist_ok=True)
@@ -115,7 +116,7 @@ class PostgresServer:
                     self._hand_over(stack)
                 self.directory.chmod(0o700)
                 if not (self.directory / "PG_VERSION").exists():
-                    self._initialise()
+                    self._initialise(initdb)
             stack.callback(self.stop, immediate=True)
             self.start()
             self._cleanup = stack.pop_all()
@@ -182,7 +183,7 @@ class PostgresServer:
         for path in [reachable, *reachable.rglob("*")]:
             os.lchown(path, self._uid, self._uid)
 
-    def _initialise(self) -> None:
+    def _initialise(self, initdb: Path) -> None:
         locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
         options = ["--username=postgres", "--encoding=UTF8", f"--locale={locale}", "--no-sync"]
         with tempfile.NamedTemporaryFile("w", buffering=1) as password_file:
@@ -190,13 +191,13 @@ class PostgresServer:
                 password_file.write(f"{self.password}\n")
                 os.chown(password_file.name, self._uid, -1)
                 options += ["--auth=scram-sha-256", f"--pwfile={password_file.name}"]
-            initdb = subprocess.run(
-                [program("initdb", self.version), *options, self.directory.resolve()],
+            done = subprocess.run(
+                [initdb, *options, self.directory.resolve()],
                 cwd="/",
                 capture_output=True,
                 text=True,
                 check=False,
                 **as_user(self._uid),
             )
-        if initdb.returncode:
-            raise DemoError(f"PostgreSQL could not create its data directory:\n{initdb.stderr}")
+        if done.returncode:
+            raise DemoError(f"PostgreSQL could not create its data directory:\n{done.stderr}")
