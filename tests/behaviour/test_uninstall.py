@@ -183,6 +183,17 @@ def test_a_drain_that_has_committed_does_not_mind_that_its_log_is_removed(loaded
     loaded.assert_equal()
 
 
+@ON_POSTGRES
+def test_a_log_that_is_still_there_and_cannot_be_acknowledged_fails_the_drain(loaded):
+    def break_the_registry():
+        loaded.source.run("ALTER TABLE repl_captures ADD CHECK (false) NOT VALID")
+
+    loaded.source.run("DELETE FROM t WHERE id = 1")
+    with before(tokens, "acknowledge", break_the_registry), pytest.raises(PermanentError):
+        loaded.drain()
+    assert loaded.waiting() == 1
+
+
 def test_a_registry_that_goes_while_it_is_read_has_no_captures(loaded, monkeypatch):
     catalog = loaded.link.source.catalog
     exists = catalog.exists

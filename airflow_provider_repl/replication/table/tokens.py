@@ -53,10 +53,12 @@ def acknowledge(link: Link, receipts: Mapping[str, Receipt], token: str) -> None
     """Take delivered changes out of the logs, which get this token in the same transaction."""
     try:
         acknowledged = link.source.log.acknowledge(receipts, token) if receipts else []
-    except PermanentError:
+    except PermanentError as error:
         if link.source.captures(receipts):
             raise
-        return  # we hold no lock, so a cutover or an uninstall has removed the logs
+        # We hold no lock, so a cutover or an uninstall may have come in between.
+        log.warning("The changes are delivered, and their capture has been removed: %s", error)
+        return
     if not acknowledged:
         return
     # Forget the older tokens now: a source restored to before this drain must not be believed.
