@@ -99,12 +99,13 @@ DECLARE
     gone NUMBER;
     faults VARCHAR2(4000);
 BEGIN
-    SELECT COUNT(*) INTO broken FROM dual WHERE ({{ outdated }})
-        AND NOT {{ exists("object", tried, " AND object_type = 'TRIGGER' AND status = 'VALID'") }};
+    SELECT CASE WHEN ({{ outdated }})
+        AND NOT {{ exists("object", tried, " AND object_type = 'TRIGGER' AND status = 'VALID'") }}
+        THEN 1 ELSE 0 END, CASE WHEN {{ exists("trigger", tried) }} THEN 0 ELSE 1 END
+    INTO broken, gone FROM dual;
     SELECT MIN(text) INTO faults FROM all_errors
     WHERE owner = {{ tried.schema | literal }} AND name = {{ tried.name | literal }}
         AND type = 'TRIGGER' AND attribute = 'ERROR';
-    SELECT COUNT(*) INTO gone FROM dual WHERE NOT {{ exists("trigger", tried) }};
     IF broken = 1 AND gone = 1 THEN
         RAISE_APPLICATION_ERROR(-{{ try_again }}, 'another session has dropped the new trigger; try again');
     END IF;
