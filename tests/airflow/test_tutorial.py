@@ -73,9 +73,8 @@ def test_the_tutorial(pg, airflow, new_deployment, shell, tmp_path):
     follow(5)
 
     shop.add_file("shop.py", STEPS[6]["python"])
-    shop.api.wait_for_dag("shop_replicate")
-    with shop.awaiting_a_run("replicate"):
-        shop.api.unpause("shop_replicate")
+    shop.api.unpause("shop_replicate")
+    shop.api.wait_for_runs("shop_replicate")
     source.run(STEPS[6]["sql"])
     wait_until_equal(pg, "orders")
     target.run(STEPS[7]["sql"])
