@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from sqlalchemy.engine import RootTransaction
 
 from airflow_provider_repl.databases.postgres.outbox import Savepoint
 from airflow_provider_repl.databases.postgres.source.change_log import PostgresChangeLog
@@ -126,10 +127,15 @@ def test_an_interrupt_at_the_commit_of_the_read_leaves_a_link_that_works(backlog
     backlog.assert_equal()
 
 
-def test_an_interrupt_at_the_end_of_a_savepoint_stays_an_interrupt(loaded):
+@pytest.mark.parametrize(
+    "step",
+    [(Savepoint, "commit"), (RootTransaction, "_do_commit")],
+    ids=["savepoint", "transaction"],
+)
+def test_an_interrupt_just_before_a_commit_stays_an_interrupt(loaded, step):
     session = loaded.link.target.session
     with (
-        before(Savepoint, "commit", KeyboardInterrupt),
+        before(*step, KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
         session.transaction(),
         session.savepoint(),

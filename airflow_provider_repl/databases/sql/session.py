@@ -185,6 +185,9 @@ class Session(ABC):
                 self.connection.invalidate()
             with suppress(ReplError), self.errors():
                 transaction.rollback()  # it has ended, but SQLAlchemy begins no other until told so
+            if isinstance(error, AssertionError) and error.__context__:
+                # SQLAlchemy asserts that the transaction has ended, even on an interrupt's way out.
+                raise error.__context__ from None
             raise
 
     # Statements
