@@ -1,6 +1,7 @@
 """Lets a test act at an exact step of the product's work. The step itself still runs for real."""
 
 import itertools
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -52,7 +53,8 @@ def crash_at_commit(number):
     commits = itertools.count(1)
 
     def commit(connection):
-        if next(commits) >= number:
+        # A lookout's commits come when the clock says, and nobody would see it die.
+        if not threading.current_thread().daemon and next(commits) >= number:
             raise Crash
 
     sa.event.listen(sa.Engine, "commit", commit)
