@@ -141,8 +141,7 @@ class SqlStore(Store):
 
     @property
     def names(self) -> list[Name]:
-        tables = self.metadata.tables.values()
-        return [Name(self._schema, self._session.catalog.fold(table.name)) for table in tables]
+        return [self._name(table) for table in self.metadata.tables.values()]
 
     def exists(self) -> bool:
         self._present = self._present or self._has(self._tables)
@@ -163,12 +162,16 @@ class SqlStore(Store):
         # The table that `exists` looks for comes last.
         for table in (self._chunks, self._runs, self._quarantine, self._tables):
             if not self._has(table):
-                self._session.execute(sa.schema.CreateTable(table))
+                self._create(table)
+
+    def _create(self, table: sa.Table) -> None:
+        self._session.execute(sa.schema.CreateTable(table))
 
     def _has(self, table: sa.Table) -> bool:
-        return self._session.catalog.exists(
-            Name(self._schema, self._session.catalog.fold(table.name))
-        )
+        return self._session.catalog.exists(self._name(table))
+
+    def _name(self, table: sa.Table) -> Name:
+        return Name(self._schema, self._session.catalog.fold(table.name))
 
     def _rows_of(self, ids: Collection[str], table: sa.Table, *order: str) -> Iterator[Any]:
         for some in in_lists(ids):

@@ -4,8 +4,8 @@ Every step can be repeated, and none drops a column or a row.
 """
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from secrets import token_hex
 
@@ -65,11 +65,13 @@ def align(
         past = [old for each in (before.columns, *edits) if (old := each.get(wanted.source.name))]
         renamed = next(filter(None, (relation.column(old.target) for old in past)), None)
         if column is None and renamed:
-            definitions.rename_column(name, renamed, wanted.name)
+            with _unless_column(target, name, wanted.name):
+                definitions.rename_column(name, renamed, wanted.name)
             column = replace(renamed, name=wanted.name)
         if column is None:
             log.info("Adding column %s to %s", wanted.name, name)
-            definitions.add_column(name, wanted.name, _column_type(target, wanted))
+            with _unless_column(target, name, wanted.name):
+                definitions.add_column(name, wanted.name, _column_type(target, wanted))
         elif past:
             _widen(target, name, column, wanted, past)
     relation = target.catalog.require(name)
@@ -78,8 +80,29 @@ def align(
     for former in [*(old.target for old in before.columns.values()), *before.origin]:
         column = relation.column(former)
         if column and column not in wanted_now and not column.nullable and column.name not in key:
-            definitions.allow_null(name, column)
+            with _unless_column(target, name, column.name, nullable=True):
+                definitions.allow_null(name, column)
     return target.catalog.require(name)
+
+
+@contextmanager
+def _unless(done: Callable[[], bool]) -> Iterator[None]:
+    """DDL runs without the table's lock, so another worker may get there first."""
+    try:
+        yield
+    except (PermanentError, Busy):
+        if not done():
+            raise
+
+
+def _unless_column(
+    target: Target, table: Name, name: str, *, nullable: bool = False
+) -> AbstractContextManager[None]:
+    def done() -> bool:
+        columns = target.catalog.require(table).columns
+        return any(c.name == name and (c.nullable or not nullable) for c in columns)
+
+    return _unless(done)
 
 
 def reshape(replica: Replica) -> None:
@@ -187,22 +210,15 @@ def rekey(target: Target, plan: TablePlan, state: State) -> TableMapping:
 
 
 def add_key(target: Target, mapping: TableMapping) -> None:
-    """DDL runs without the table's lock, so another worker may get there first."""
-    try:
+    with _unless(lambda: replace(mapping, relation=target.catalog.require(mapping.table)).has_key):
         target.definitions.add_key(mapping.table, mapping.full_key)
-    except PermanentError:
-        if not replace(mapping, relation=target.catalog.require(mapping.table)).has_key:
-            raise
 
 
 def provide_stage(target: Target, name: Name, mapping: TableMapping) -> None:
-    """Make a resync's staging table. Another worker may get there first here too."""
-    try:
-        if not target.catalog.exists(name):
+    """Make a resync's staging table."""
+    if not target.catalog.exists(name):
+        with _unless(lambda: target.catalog.exists(name)):
             target.definitions.create_stage(name, mapping)
-    except PermanentError:
-        if not target.catalog.exists(name):
-            raise
 
 
 def clean_up(replica: Replica) -> None:

@@ -1,9 +1,11 @@
 """DDL on an Oracle target, and the types that it gives to a source's columns."""
 
+from collections.abc import Sequence
 from secrets import token_hex
 
 from airflow_provider_repl.databases.oracle.errors import has_code
 from airflow_provider_repl.databases.oracle.session import OracleSession
+from airflow_provider_repl.databases.oracle.target.rivals import creating
 from airflow_provider_repl.databases.oracle.types import NUMBER_DIGITS, declared, is_extended
 from airflow_provider_repl.databases.sql.definitions import SqlDefinitions
 from airflow_provider_repl.errors import PermanentError
@@ -66,6 +68,10 @@ class OracleDefinitions(SqlDefinitions):
                 f"{self.session.name} has no schema {self.schema}. Have the DBA create that user."
             )
 
+    def create_table(self, table: Name, columns: dict[str, str], key: Sequence[str] = ()) -> None:
+        with creating(self.session, table):
+            super().create_table(table, columns, key)
+
     def _drop(self, table: Name) -> None:
         self.session.execute(f"DROP TABLE {self.session.quote(table)} PURGE")
 
@@ -79,9 +85,10 @@ class OracleDefinitions(SqlDefinitions):
             f"{quote(c)} {type_}" for c, type_ in self.stage_columns(mapping).items()
         )
         self.drop_table(name)
-        self.session.execute(
-            f"CREATE GLOBAL TEMPORARY TABLE {quote(name)} ({listed}) ON COMMIT DELETE ROWS"
-        )
+        with creating(self.session, name):
+            self.session.execute(
+                f"CREATE GLOBAL TEMPORARY TABLE {quote(name)} ({listed}) ON COMMIT DELETE ROWS"
+            )
 
     def add_column(self, table: Name, column: str, type_: str) -> None:
         relation = self.session.catalog.describe(table)

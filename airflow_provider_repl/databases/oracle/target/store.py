@@ -5,6 +5,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from airflow_provider_repl.databases.oracle.session import OracleSession
+from airflow_provider_repl.databases.oracle.target.rivals import creating
 from airflow_provider_repl.databases.sql.store import SqlStore
 from airflow_provider_repl.model.state import State
 
@@ -16,6 +17,10 @@ class OracleStore(SqlStore):
 
     def __init__(self, session: OracleSession, schema: str) -> None:
         super().__init__(session, schema, timestamp=sa.TIMESTAMP())
+
+    def _create(self, table: sa.Table) -> None:
+        with creating(self._session, self._name(table)):
+            super()._create(table)
 
     def lock(self, ids: Collection[str], token: str) -> dict[str, State]:
         for table_id in sorted(ids) if self.exists() else ():
