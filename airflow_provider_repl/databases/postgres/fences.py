@@ -121,16 +121,31 @@ class PostgresFences(Fences):
         """Dropping a trigger must wait for the table's readers. Disabling it need not."""
         query = """
             SELECT format('ALTER TABLE %s DISABLE TRIGGER %I;', CAST(tgrelid AS regclass), tgname),
-                format('DROP FUNCTION IF EXISTS %s CASCADE;', CAST(tgfoid AS regprocedure))
+                CAST(CAST(tgfoid AS regprocedure) AS text)
             FROM pg_trigger WHERE tgname IN (:fen, :fet) AND tgparentid = 0"""
         rows = self._session.rows(query, {end: _named(fence, end) for end in ("fen", "fet")})
         if not rows:
             return
         self._run(fence, *(disable for disable, _ in rows))
+        function = rows[0][1]
         try:
-            self._run(fence, drop := rows[0][1])
+            self._run(fence, drop := f"DROP FUNCTION IF EXISTS {function} CASCADE;")
         except (LockTimeout, PermanentError):
-            log.warning("The fence on %s is off. To remove its triggers: %s", fence.table, drop)
+            danger = "" if self._disarm(function) else ", but ENABLE TRIGGER ALL would restore it"
+            log.warning(
+                "The fence on %s is off%s. To remove its triggers: %s", fence.table, danger, drop
+            )
+
+    def _disarm(self, function: str) -> bool:
+        """Let every write pass, as a restore or a migration may enable the triggers again."""
+        try:
+            self._session.execute(
+                f"CREATE OR REPLACE FUNCTION {function} RETURNS trigger LANGUAGE plpgsql"
+                " AS 'BEGIN RETURN coalesce(NEW, OLD); END'"
+            )
+        except (LockTimeout, PermanentError):
+            return False
+        return True
 
     def _run(self, fence: Fence, *statements: str) -> None:
         """Send it all with its COMMIT, so that no writer waits for our link."""
