@@ -7,6 +7,7 @@ from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.cutover import fencing
 from airflow_provider_repl.replication.cutover.attempt import Attempt
 from airflow_provider_repl.replication.cutover.way_back import WayBack
+from airflow_provider_repl.replication.link import Link
 from tests.support import product
 from tests.support.interruptions import Crash, before
 from tests.support.migration import abort, codes, cut_over, is_fenced, prepare, stage, way_back
@@ -33,6 +34,19 @@ def test_the_application_moves_forth_and_back_and_forth(shop):
         new.drain()
         shop.assert_equal()
     assert len(shop.source.rows("t")) == 9
+
+
+def test_a_pipeline_of_patterns_is_a_way_back_too(shop):
+    shop.configure({"match": "*"})
+    back = way_back(shop)
+    cut_over(shop, back)
+    shop.target.run(INSERT)
+    as_the_file_has_it = shop.pipeline.model_copy(update={"tables": ()})
+    shop.link = shop.enter_context(Link(as_the_file_has_it, *shop.link.endpoints))
+    cut_over(back, shop)
+    shop.source.run(INSERT)
+    shop.drain()
+    assert (len(shop.target.rows("t")), is_fenced(shop.target)) == (5, True)
 
 
 def test_a_fall_back_that_is_aborted_leaves_the_way_back_running(shop):

@@ -82,6 +82,7 @@ class WayBack(NoWayBack):
     """Uses only its own link, so it can work while the forward one holds the tables' locks."""
 
     def __init__(self, forward: Link, back: Link) -> None:
+        back.find_matches()
         self._forward, self._link = forward, back
         self.name = back.pipeline.name
 
