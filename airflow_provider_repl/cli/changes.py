@@ -65,14 +65,17 @@ def install(arguments: Namespace) -> Exit:
 
 def _prune(job: Job, tables: Sequence[Table], options: dict[str, bool]) -> None:
     """Comes first, as a table that has left the file may hold the target of its successor."""
-    if leftovers := installing.leftovers(job.link):
-        preflight = Preflight(job.link, pruned=[capture.id for capture in leftovers])
+    captured, uncaptured = installing.leftovers(job.link), installing.unlisted_states(job.link)
+    if going := [capture.id for capture in captured] + [state.id for state in uncaptured]:
+        preflight = Preflight(job.link, pruned=going)
         job.passing(tables, lambda group: preflight.install(group, **options))
         if job.failures:
             job.terminal.tell("Nothing was pruned, as a table was refused.")
             return
         for pruned in installing.prune(job.link):
             job.terminal.say(f"{pruned.table}: capture removed")
+        for state in installing.forget_unlisted(job.link):
+            job.terminal.say(f"{state.source}: state removed")
 
 
 def resync(arguments: Namespace) -> Exit:

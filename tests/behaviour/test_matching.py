@@ -53,9 +53,10 @@ def test_a_drain_installs_new_matches_and_a_refused_one_holds_up_no_other(pair):
     assert name.lower().endswith(".stock")
 
 
-def test_a_dropped_match_is_reported_and_its_copy_kept(pair):
+@pytest.mark.parametrize("capture", ["trigger", "compare"])
+def test_a_dropped_match_is_reported_and_its_copy_kept(pair, capture):
     create(pair, "a", "b")
-    pair.install({"match": "*"})
+    pair.install({"match": "*", "capture": capture})
     pair.source.run("DROP TABLE b")
     assert command(pair.link, "drain").status == 0
     said = command(pair.link, "status")
@@ -63,6 +64,16 @@ def test_a_dropped_match_is_reported_and_its_copy_kept(pair):
     assert command(pair.link, "install", "--prune").status == 0
     assert (pair.target.rows("b"), status(pair.link).notes) == ([(1, None)], [])
     assert codes(pair) == {"a": []}
+
+
+def test_pruning_forgets_no_compared_table_that_is_still_listed(pg):
+    create(pg, "a", "b", "c")
+    pg.install(*({"name": name, "capture": "compare"} for name in "abc"))
+    pg.source.run("ALTER TABLE b RENAME TO away")
+    pg.configure(*({"name": name, "capture": "compare"} for name in "ab"))
+    assert "public.c: state removed" in command(pg.link, "install", "--prune", "--table=a").out
+    assert sorted(state.label for state in pg.link.target.store.states().values()) == ["a", "b"]
+    assert pg.target.rows("c") == [(1, None)]
 
 
 def test_partitions_never_match_and_a_renamed_tables_growing_log_needs_attention(pg):

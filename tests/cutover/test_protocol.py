@@ -341,6 +341,32 @@ def test_a_reader_does_not_keep_an_abort_from_opening_the_source(shop):
     assert len(shop.source.run(OURS)) == 2
 
 
+def test_a_fence_that_could_not_be_dropped_never_refuses_a_write_again(shop):
+    with pytest.raises(Crash), before(baseline, "drain_out", Crash):
+        cut_over(shop)
+    with shop.source.transaction() as backup:
+        backup("SELECT * FROM t")
+        abort(shop)
+    assert fencing.on_source(shop.link)
+    shop.source.run("ALTER TABLE t ENABLE TRIGGER ALL")
+    shop.source.run(
+        INSERT, "UPDATE t SET v = NULL WHERE id = 1", "DELETE FROM t WHERE id IN (2, 3)"
+    )
+    assert shop.source.rows("t") == [(1, None), (4, "new")]
+    shop.source.run("TRUNCATE t")
+
+
+def test_a_compared_table_that_left_the_file_is_pruned_as_the_cutover_asks(shop):
+    shop.source.run("CREATE VIEW seen AS SELECT id FROM t")
+    shop.install("t", {"name": "seen", "capture": "compare", "key": ["id"]})
+    shop.configure("t")
+    with pytest.raises(PermanentError, match="install --prune"):
+        cut_over(shop)
+    assert product.command(shop.link, "install", "--prune").status == 0
+    cut_over(shop)
+    assert is_fenced(shop.source)
+
+
 @pytest.mark.parametrize("step", [(WayBack, "check"), (Attempt, "swapping")], ids=["early", "late"])
 def test_of_two_cutovers_the_later_one_wins(shop, step):
     back = way_back(shop)

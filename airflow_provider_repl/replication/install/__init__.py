@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.extract import Extract
-from airflow_provider_repl.model.state import Phase, now
+from airflow_provider_repl.model.state import Phase, State, now
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.install.removal import (
     discard,
+    forget,
     uninstall_script,
     uninstall_tables,
 )
@@ -22,9 +23,11 @@ from airflow_provider_repl.replication.table.extracts import read_extract
 from airflow_provider_repl.replication.table.locking import locked
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.replica import Replica, find_capture, find_captures
+from airflow_provider_repl.replication.table.runs import labelled_states
 
 __all__ = [
     "find_capture",
+    "forget_unlisted",
     "install",
     "install_script",
     "leftovers",
@@ -32,6 +35,7 @@ __all__ = [
     "prune_script",
     "uninstall",
     "uninstall_script",
+    "unlisted_states",
 ]
 
 
@@ -128,6 +132,27 @@ def prune(link: Link) -> list[Capture]:
     for capture in captures:
         discard(link, capture, keep_state=capture in compared)
     return captures
+
+
+def forget_unlisted(link: Link) -> list[State]:
+    """Remove the state of tables that the file no longer lists, and that have no capture."""
+    states = unlisted_states(link)
+    for state in states:
+        forget(link, state.id)
+    return states
+
+
+def unlisted_states(link: Link) -> list[State]:
+    """Find those states. One that records a cutover stays, to keep the pipeline from writing."""
+    link.find_matches()
+    tables, states = link.pipeline.tables, link.target.store.states()
+    kept = {
+        *link.source.captures(),
+        *map(link.source.capture_id, link.names.found(tables).values()),
+    }
+    kept |= {state.id for state in labelled_states(link, tables, states).values()}
+    ours = (s for s in states.values() if s.pipeline == link.pipeline.name and not s.archive)
+    return [state for state in ours if state.id not in kept and not state.cutover]
 
 
 def prune_script(link: Link) -> str:

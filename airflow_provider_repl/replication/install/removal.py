@@ -50,13 +50,13 @@ def uninstall_tables(link: Link, tables: Sequence[Table], *, force: bool = False
             removed |= batch
         # The source comes first, so that force can free it while the target is away.
         for capture in removed.values():
-            _forget(link, capture.id)
+            forget(link, capture.id)
     except ReplError:
         if removed:
             log.warning("The capture of %s is removed. Run this again to finish.", _names(removed))
         raise
     for state in _uncaptured(link, tables, installed).values():
-        _forget(link, state.id)
+        forget(link, state.id)
     return list(installed)
 
 
@@ -87,7 +87,7 @@ def discard(link: Link, capture: Capture, *, keep_state: bool = False) -> None:
     """Remove a capture that the pipeline no longer lists, with whatever waits in it."""
     _remove_by_force(link, [capture])
     if not keep_state:
-        _forget(link, capture.id)
+        forget(link, capture.id)
 
 
 def _remove_by_force(link: Link, captures: Sequence[Capture]) -> None:
@@ -113,7 +113,7 @@ def _batches(link: Link, installed: Installed, size: int) -> list[Installed]:
 
 def _refuse_newer_state(link: Link, installed: Installed) -> None:
     target = None
-    with suppress(ReplError):  # `_forget` reports it, once the source is free
+    with suppress(ReplError):  # `forget` reports it, once the source is free
         target = link.target
     if target:
         target.store.states([capture.id for capture in installed.values()])
@@ -206,7 +206,7 @@ def _names(batch: Installed) -> str:
     return ", ".join(table.label for table in batch)
 
 
-def _forget(link: Link, table_id: str) -> None:
+def forget(link: Link, table_id: str) -> None:
     target = link.target
     if target.store.exists():
         resync_plan.drop_stages(target, table_id, keep=())  # first, as only the state leads to them

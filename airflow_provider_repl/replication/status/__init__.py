@@ -35,7 +35,7 @@ class Status:
     def dropped_notes(self) -> list[str]:
         return [
             f"{name} is gone from the source, and its copy stays as it is. "
-            "`airflow-repl install --prune` removes what is left of its capture."
+            "`airflow-repl install --prune` removes what we still keep for it."
             for name in self.dropped
         ]
 
