@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
 from airflow_provider_repl.model.types import Type
@@ -112,6 +112,8 @@ class Relation:
     """Or anything else that can only be read."""
     keyed_by_us: bool = False
     """Its store enforces no key, and a drain keeps to whichever the pipeline has."""
+    identity: str = field(default="", compare=False)
+    """Changes when the table is made again, if its columns have identities."""
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name or, failing that, whatever its letter case."""

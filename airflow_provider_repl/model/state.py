@@ -70,6 +70,8 @@ class Fingerprint(BaseModel):
     history: bool
     origin: dict[str, str]
     versions_view: str | None = None
+    hidden_identities: dict[str, str] = {}
+    """The name of each column that is masked or left out, by what a rename does not change."""
 
 
 class Resync(BaseModel):

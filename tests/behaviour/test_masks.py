@@ -243,6 +243,74 @@ def test_a_hidden_column_is_followed_when_another_takes_its_name(pair, hiding):
     assert (pair.status().health, "secret" in repr(pair.target.rows("t"))) == ("ok", False)
 
 
+@pytest.mark.parametrize(
+    ("entry", "migration"),
+    [
+        ({"name": "t", "mask": {"b": "hash"}}, ["RENAME b TO c", "RENAME a TO b"]),
+        ({"name": "t", "exclude": ["b"]}, ["RENAME a TO x", "RENAME b TO a", "RENAME x TO b"]),
+        ({"name": "t", "columns": ["id", "a"]}, ["DROP a", "RENAME b TO a"]),
+        ({"match": "t", "mask": {"b": "redact"}}, ["DROP a", "RENAME b TO a"]),
+        ({"match": "t", "mask": {"b": "hash"}, "capture": "compare"}, ["DROP a", "RENAME b TO a"]),
+    ],
+    ids=["shifted", "swapped", "chosen", "matched", "compared"],
+)
+def test_a_hidden_column_is_followed_into_a_name_that_was_copied(pg, entry, migration):
+    pg.source.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, a text, b text)",
+        "INSERT INTO t VALUES (1, 'plain', 'secret')",
+    )
+    pg.install(entry, mask_key=KEY)
+    pg.source.run(*(f"ALTER TABLE t {step}" for step in migration))
+    for step in (pg.catch_up, pg.resync):
+        with pytest.raises(PermanentError, match="column b may have been renamed"):
+            step()
+    assert "secret" not in repr(pg.target.rows("t"))
+
+    pg.configure({"name": "t", "columns": ["id"], "capture": entry.get("capture", "trigger")})
+    pg.resync()
+    assert (pg.status().health, "secret" in repr(pg.target.rows("t"))) == ("ok", False)
+
+
+def test_a_restore_that_numbers_the_columns_anew_is_no_rename(pg):
+    pg.source.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, old text, b text, a text)",
+        "ALTER TABLE t DROP old",
+        "INSERT INTO t VALUES (1, 'secret', 'plain')",
+    )
+    pg.install({"name": "t", "mask": {"b": "hash"}}, mask_key=KEY)
+    pg.source.run(
+        "CREATE TABLE restored AS TABLE t",
+        "DROP TABLE t",
+        "ALTER TABLE restored RENAME TO t",
+        "ALTER TABLE t ADD PRIMARY KEY (id)",
+    )
+    pg.catch_up()
+    assert pg.target.rows("t") == [(1, hashed("secret"), "plain")]
+
+
+@pytest.mark.parametrize("verb", ["check", "install", "install --prune"])
+@pytest.mark.parametrize("when", ["from the start", "copied", "renamed"])
+def test_no_command_takes_a_twin_of_a_masked_table(pg, verb, when):
+    tables = [{"match": "*"}, {"name": "t", "mask": {"v": "hash"}}]
+    pg.source.run(
+        "CREATE TABLE t (id integer PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'x')"
+    )
+    if when != "from the start":
+        pg.install(*tables, mask_key=KEY)
+    pg.source.run("CREATE TABLE u AS TABLE t")
+    if when == "renamed":
+        pg.source.run("DROP TABLE t")
+        tables.pop()
+    ended = command(pg.configure(*tables, mask_key=KEY), *verb.split())
+    assert ended.status == 1
+    assert "may hold the rows of t" in " ".join((ended.out + ended.err).split())
+    assert pg.target.run("SELECT to_regclass('u')") == [(None,)]
+
+    pg.configure({"name": "u", "mask": {"v": "hash"}}, *tables, mask_key=KEY)
+    assert command(pg.link, "install", "--prune").status == 0
+    assert pg.target.rows("u") == [(1, hashed("x"))]
+
+
 @pytest.mark.parametrize("twin", ["ALTER TABLE t RENAME TO u", "CREATE TABLE u AS TABLE t"])
 def test_a_pattern_takes_no_twin_of_a_masked_table(pg, twin):
     tables = {"match": "*"}, {"name": "t", "mask": {"v": "hash"}}

@@ -39,7 +39,7 @@ _VIEW = _TABLE.replace("'r', 'p'", "'v', 'm', 'f'")
 # OFFSET keeps an EXISTS from being answered by hashing its whole catalog.
 # An added column's default for old rows is kept by each partition, not by their table.
 _COLUMNS = f"""
-    SELECT c.relkind = 'p' AS partitioned, a.attname AS name, a.attnum,
+    SELECT c.relkind = 'p' AS partitioned, a.attname AS name, a.attrelid, a.attnum,
         a.attinhcount > 0 AS inherited,
         a.attnotnull AND NOT EXISTS (  -- from 18 on, it can be NOT VALID and leave old NULLs
             SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'n'
@@ -138,6 +138,7 @@ def _relation(
         partitioned=rows[0].partitioned,
         has_parent=any(row.inherited for row in rows),
         has_heirs=rows[0].has_heirs,
+        identity=str(rows[0].attrelid),
     )
 
 

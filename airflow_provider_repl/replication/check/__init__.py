@@ -39,6 +39,7 @@ from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.rehearsal import rehearse_source, rehearse_target
 from airflow_provider_repl.replication.table.roster import Roster
+from airflow_provider_repl.replication.table.twins import Twins
 
 __all__ = ["Finding", "Severity", "check", "conclusion"]
 
@@ -106,6 +107,7 @@ class _Checker:
         """Why we cannot tell which tables are captured."""
         self.states = Roster()
         """As the target has them, and as installing the tables checked so far would add them."""
+        self.twins = Twins(link)
         self.bare: list[str] = []
         """Tables to be created without the indexes that they have on the source."""
         self.written: dict[Name, Table] = {}
@@ -145,7 +147,8 @@ class _Checker:
         for advice in filter(None, [self.no_registry, *refusals]):
             yield Finding(Severity.ERROR, None, advice.problem, advice.remedy)
         try:
-            self.states = Roster(target.store.states().values())
+            states = target.store.states().values()
+            self.states, self.twins = Roster(states), Twins(self.link, states)
         except PermanentError as error:
             if not refusals:
                 yield Finding.of(error, None)
@@ -216,6 +219,7 @@ class _Checker:
     def _check_replica(self, table: Table) -> Iterator[Finding]:
         link, preparation = self.link, Preparation.of(self.link, table)
         extract, destination = preparation.extract, Destination.of(link, table)
+        self.twins.refuse(table, extract)
         way = capturing(link.source, table)
         capture = self.captures.get(extract.id) if way.has_log and not self.no_registry else None
         on_source = way.advise(extract, capture)

@@ -10,7 +10,6 @@ from airflow_provider_repl.replication.install import install
 from airflow_provider_repl.replication.install.preflight import Preflight
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import Report, complete
-from airflow_provider_repl.replication.table import masks
 from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.extracts import read_extract
@@ -42,7 +41,7 @@ class Newcomers:
         source, extract = self._link.source, read_extract(self._link, table)
         for state in self._states:
             refuse_closed(state)
-        masks.refuse_twin(extract, table.label, self._states)
+        self._preflight.twins.refuse(table, extract)  # before anyone is asked for its triggers
         needs_triggers = capturing(source, table).has_log and extract.id not in self._captures
         if needs_triggers and not source.installer.may_mend(extract):
             raise NeedsOwner(

@@ -17,6 +17,7 @@ from airflow_provider_repl.replication.table.planning import Destination
 from airflow_provider_repl.replication.table.preparation import Preparation
 from airflow_provider_repl.replication.table.rehearsal import rehearse_source, rehearse_target
 from airflow_provider_repl.replication.table.roster import Roster
+from airflow_provider_repl.replication.table.twins import Twins
 
 
 class Preflight:
@@ -31,6 +32,7 @@ class Preflight:
         link.target.store.refuse_namesakes()
         states = link.target.store.states()
         self._states = Roster(state for state in states.values() if state.id not in pruned)
+        self.twins = Twins(link, states.values())  # a pruned table may only have been renamed
 
     def install(
         self, tables: Sequence[Table], *, adopt: bool, load: bool, capture: bool = True
@@ -46,6 +48,7 @@ class Preflight:
             if not (state and state.fingerprint):
                 _check_target(preparation, self._states, adopt=True)
             return
+        self.twins.refuse(table, preparation.extract)
         tokens.refuse_foreign_log(preparation.link, table)
         if not preparation.is_in_place(state):
             _check_source(preparation, quick=self._quick)

@@ -135,7 +135,8 @@ def reshape(replica: Replica) -> None:
         link.target.definitions.renew_change_stage(mapping)
     versions.provide(link, replica.plan, mapping)
     # The facts stay as they were, for the next drain to judge.
-    columns = {"columns": replica.fingerprint.columns, "excluded": replica.fingerprint.excluded}
+    described = ("columns", "excluded", "hidden_identities")
+    columns = {field: getattr(replica.fingerprint, field) for field in described}
     with locked(link, [mapping.id]) as states:
         if (state := states.get(mapping.id)) and state.fingerprint == before:
             blank(link.target, mapping, [*reused, *newly_excluded(replica)])

@@ -64,6 +64,7 @@ def take(plan: TablePlan, generation: str, facts: Facts) -> Fingerprint:
         history=extract.history,
         origin=plan.origin_values,
         versions_view=plan.versions_view,
+        hidden_identities=masks.hidden_identities(extract),
     )
 
 

@@ -1,10 +1,10 @@
 """Keeps masked values from reaching the target under another name, and from staying there."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from airflow_provider_repl.databases.target import Target
 from airflow_provider_repl.errors import PermanentError
-from airflow_provider_repl.model.catalog import Relation
+from airflow_provider_repl.model.catalog import Column, Relation
 from airflow_provider_repl.model.conditions import Condition, HasValue, OneOf
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.plan import TablePlan
@@ -17,8 +17,40 @@ def hidden(known: Fingerprint) -> set[str]:
     return {*known.excluded, *(name for name, c in known.columns.items() if c.hashed_under)}
 
 
+def hidden_identities(extract: Extract) -> dict[str, str]:
+    """Name each hidden column under an identity that outlasts its name, if the source has one."""
+    plain = {column.name for column in extract.columns if not column.hashed}
+    hiding = (c for c in extract.relation.columns if c.identity and c.name not in plain)
+    return {_identity(extract, column): column.name for column in hiding}
+
+
+def _identity(extract: Extract, column: Column) -> str:
+    return f"{extract.relation.identity}.{column.identity}"
+
+
 def renamed(plan: TablePlan, before: Fingerprint) -> str | None:
-    """Say why a new column that would be copied as it is may be a hidden one, renamed."""
+    """Say why a column that would be copied as it is may be a hidden one, renamed."""
+    if not (found := _known_renamed(plan.extract, before) or _maybe_renamed(plan, before)):
+        return None
+    former, names = found
+    return (
+        f"the masked or excluded column {former} may have been renamed, so that "
+        f"{', '.join(names)} holds its values; first mask or exclude that too, and if it does not "
+        "hold them, take it out of `exclude` again afterwards"
+    )
+
+
+def _known_renamed(extract: Extract, before: Fingerprint) -> tuple[str, list[str]] | None:
+    for column in extract.columns:
+        former = before.hidden_identities.get(_identity(extract, column), column.name)
+        newly_chosen = extract.closed and column.name not in before.columns
+        if former != column.name and not (column.hashed or newly_chosen):
+            return former, [column.name]
+    return None
+
+
+def _maybe_renamed(plan: TablePlan, before: Fingerprint) -> tuple[str, list[str]] | None:
+    """Go by the columns' names and order, which every source has."""
     old, extract = {*before.columns, *before.excluded}, plan.extract
     plain = [c for c in before.columns.values() if not c.hashed_under]
     new = [
@@ -34,27 +66,7 @@ def renamed(plan: TablePlan, before: Fingerprint) -> str | None:
     gone = secret.difference(names) if isinstance(plan.table, MatchedTable) else set()
     # An added column comes last. So a hidden name that follows a new one has been used again.
     suspects = gone | secret.intersection(names[names.index(new[0]) :])
-    if not suspects:
-        return None
-    return (
-        f"the masked or excluded column {min(suspects)} may have been renamed, so that "
-        f"{', '.join(new)} holds its values; first mask or exclude that too, and if it does not "
-        "hold them, take it out of `exclude` again afterwards"
-    )
-
-
-def refuse_twin(extract: Extract, label: str, others: Iterable[State]) -> None:
-    """A table with all of another's columns may be that one, renamed, or a copy or part of it."""
-    names = {column.name for column in extract.relation.columns}
-    plain = {column.name for column in extract.columns if not column.hashed}
-    for other in others:
-        if (known := other.known) and names >= {*known.columns, *known.excluded}:  # noqa: SIM102
-            if exposed := sorted(hidden(known) & plain):
-                raise PermanentError(
-                    f"{label} is new, and may hold the rows of {other.label}, which does not "
-                    f"deliver {', '.join(exposed)} as it is. List {label} by name with the options "
-                    "that it needs, or under `except`."
-                )
+    return (min(suspects), new) if suspects else None
 
 
 def refuse_plain_values(
