@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from airflow_provider_repl.errors import LockTimeout, PermanentError
+from airflow_provider_repl.replication.install import uninstall
 from airflow_provider_repl.replication.resync import complete
 from airflow_provider_repl.replication.resync.plan import plan_resync
 
@@ -21,6 +22,19 @@ def versions(pair, columns="v"):
         assert end is None or start <= end
         found.setdefault(key, []).append((*values, end is None))
     return found
+
+
+@pytest.mark.only(targets=["postgres"])
+def test_a_history_that_is_installed_again_goes_on_after_its_old_rows(table):
+    table.install(HISTORY)
+    table.source.run(*(f"UPDATE t SET v = 'old {n}' WHERE id = 1" for n in range(5)))
+    table.drain()
+    uninstall(table.link, table.table())
+    table.target.run("DROP VIEW versions")
+    table.install()
+    table.source.run("UPDATE t SET v = 'new' WHERE id = 1")
+    table.drain()
+    assert [version for version in versions(table)[1] if version[-1]] == [("new", True)]
 
 
 def test_each_change_makes_a_version_and_a_resync_makes_none(table):

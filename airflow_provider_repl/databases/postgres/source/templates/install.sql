@@ -57,7 +57,11 @@ IF NOT EXISTS (SELECT FROM {{ registry }}
 END IF;
 
 {% if history %}
-CREATE SEQUENCE IF NOT EXISTS {{ sequence }};
+IF to_regclass({{ sequence | literal }}) IS NULL THEN
+    -- Above any id from an earlier sequence, which the log or a history may still hold.
+    EXECUTE {{ ("CREATE SEQUENCE %s START " % sequence) | literal }}
+        || (extract(epoch FROM clock_timestamp()) * 1e6)::bigint;
+END IF;
 {% endif %}
 CREATE TABLE IF NOT EXISTS {{ log }} (
     txid xid8 NOT NULL DEFAULT pg_current_xact_id(),
