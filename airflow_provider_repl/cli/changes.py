@@ -19,7 +19,6 @@ from airflow_provider_repl.cli.progress import progress
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import Table, load_pipeline
-from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication import archive as archiving
 from airflow_provider_repl.replication import install as installing
 from airflow_provider_repl.replication import resync as resyncing
@@ -176,23 +175,12 @@ def uninstall(arguments: Namespace) -> Exit:
             if table.capture == "compare" and table not in removed:
                 outcome = "by comparing has ended"
             job.terminal.say(f"{table.label}: capture {outcome}")
-        if any(isinstance(table, MatchedTable) for table in tables):
-            job.terminal.tell(
-                "A drain takes a table that matches for a new one. Pause the replicate DAG, or "
-                "list the table under `except`.",
-                "warning",
-            )
         for table in archives:
             with job.apart():
                 archiving.retire(link, table)
                 job.terminal.say(f"{table.label}: archiving state removed; the rows stay")
-        if not arguments.tables and (leftovers := installing.leftovers(link)):
-            names = ", ".join(str(capture.table) for capture in leftovers)
-            job.terminal.tell(
-                f"Capture stays on {counted(len(leftovers), 'table')} that the file no longer "
-                f"lists: {names}. List such a table again, and uninstall it.",
-                "warning",
-            )
+        for warning in installing.after_uninstalling(link, tables, whole=not arguments.tables):
+            job.terminal.tell(warning, "warning")
     return job.exit
 
 

@@ -181,7 +181,7 @@ def _verify(new_dag: NewDag, pipeline: Pipeline, mirrors: list[Table]) -> DAG:
         schedule=pipeline.verify_schedule,
         max_active_runs=1,
     ) as dag:
-        choose = ChooseTablesOperator(task_id="choose", task_ids=task_ids)
+        choose = ChooseTablesOperator(task_id="choose", pipeline=pipeline, task_ids=task_ids)
         plan = ranges.PlanRangesOperator(
             task_id="plan", pipeline=pipeline, pre_execute=filling("tables")
         )

@@ -1,12 +1,15 @@
 """First tasks that read the form, and skip the tasks that it leaves out."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from airflow.sdk import BaseOperator, Context
 from airflow.sdk.exceptions import DownstreamTasksSkipped
 
+from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.operators.capture import CheckOperator
+from airflow_provider_repl.pipeline import Pipeline
 
 
 class SetupCheckOperator(CheckOperator):
@@ -23,11 +26,16 @@ class SetupCheckOperator(CheckOperator):
 class ChooseTablesOperator(BaseOperator):
     """:param task_ids: of each table's task, by its label"""
 
-    def __init__(self, *, task_ids: Mapping[str, str], **kwargs: Any) -> None:
+    def __init__(self, *, pipeline: Pipeline, task_ids: Mapping[str, str], **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.pipeline = pipeline
         self.task_ids = task_ids
 
     def execute(self, context: Context) -> None:
-        chosen = context["params"]["tables"] or self.task_ids
+        names = context["params"]["tables"] or ()
+        chosen = set(() if names else self.task_ids)
+        for name in names:
+            with suppress(PipelineError):  # a pattern may find it, or else the next task fails
+                chosen |= {table.label for table in self.pipeline.select([name])}
         if others := [task_id for label, task_id in self.task_ids.items() if label not in chosen]:
             raise DownstreamTasksSkipped(tasks=others)

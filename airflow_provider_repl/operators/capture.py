@@ -11,7 +11,7 @@ from airflow_provider_repl.operators.resync import CopyingOperator
 from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.archive import retire, settle_all
 from airflow_provider_repl.replication.check import Severity, check, conclusion
-from airflow_provider_repl.replication.install import install
+from airflow_provider_repl.replication.install import after_uninstalling, install
 from airflow_provider_repl.replication.install.preflight import Preflight
 from airflow_provider_repl.replication.install.removal import refuse_splitting, uninstall_tables
 from airflow_provider_repl.replication.link import Link
@@ -90,3 +90,5 @@ class UninstallCaptureOperator(ReplOperator):
         for archived in archives:
             with self.apart():
                 retire(link, archived)
+        for warning in after_uninstalling(link, self.chosen(), whole=not self.tables):
+            self.log.warning("%s", warning)

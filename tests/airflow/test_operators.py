@@ -77,6 +77,28 @@ def skipped_by_sensor(pair):
     return []
 
 
+@pytest.mark.parametrize(
+    ("typed", "skipped"),
+    [(["A"], ["verify_b"]), (["g"], ["verify_a"]), (["new"], ["verify_a", "verify_b"])],
+)
+def test_the_verify_form_takes_a_name_as_every_command_does(shop, typed, skipped):
+    shop.configure("a", "b", {"match": "n*"}, groups={"g": ["b"]})
+    choose = build_dags(shop.pipeline)["shop_verify"].get_task("choose")
+    with pytest.raises(DownstreamTasksSkipped) as skip:
+        choose.execute({"params": {"tables": typed}})
+    assert skip.value.tasks == skipped
+
+
+def test_an_uninstall_warns_of_the_capture_that_stays_or_comes_back(shop, monkeypatch):
+    execute(InstallCaptureOperator, shop)
+    shop.configure({"match": "a"})
+    monkeypatch.setattr(UninstallCaptureOperator, "log", log := Mock())
+    execute(UninstallCaptureOperator, shop)
+    returning, staying = (call.args[-1] for call in log.warning.call_args_list)
+    assert "Pause the replicate DAG" in returning
+    assert "Capture stays on 1 table that the file no longer lists: public.b" in staying
+
+
 def test_each_operator_does_its_work(shop):
     assert execute(InstallCaptureOperator, shop)["a"] == {"written": 3, "removed": 0}
     assert execute(InstallCaptureOperator, shop) == {}

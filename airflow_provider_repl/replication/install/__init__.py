@@ -7,6 +7,7 @@ from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.capture import Capture
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.state import Phase, State, now
+from airflow_provider_repl.model.words import counted
 from airflow_provider_repl.pipeline import Table
 from airflow_provider_repl.pipeline.match import MatchedTable
 from airflow_provider_repl.replication.install.removal import (
@@ -26,6 +27,7 @@ from airflow_provider_repl.replication.table.replica import Replica, find_captur
 from airflow_provider_repl.replication.table.runs import labelled_states
 
 __all__ = [
+    "after_uninstalling",
     "find_capture",
     "forget_unlisted",
     "install",
@@ -115,6 +117,21 @@ def _scripted(link: Link, tables: Sequence[Table]) -> Iterator[Extract]:
 def uninstall(link: Link, table: Table, *, force: bool = False) -> None:
     """Remove the capture and the state of this one table, even from a group. Its rows stay."""
     uninstall_tables(link, [table], force=force)
+
+
+def after_uninstalling(link: Link, tables: Sequence[Table], *, whole: bool) -> Iterator[str]:
+    """Warn of capture that will come back or, if the whole pipeline was meant, that has stayed."""
+    if any(isinstance(table, MatchedTable) for table in tables):
+        yield (
+            "A drain takes a table that matches for a new one. Pause the replicate DAG, or "
+            "list the table under `except`."
+        )
+    if whole and (left := leftovers(link)):
+        names = ", ".join(str(capture.table) for capture in left)
+        yield (
+            f"Capture stays on {counted(len(left), 'table')} that the file no longer "
+            f"lists: {names}. List such a table again, and uninstall it."
+        )
 
 
 def leftovers(link: Link) -> list[Capture]:
