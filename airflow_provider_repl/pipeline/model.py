@@ -232,6 +232,12 @@ class Pipeline(Model):
                         "A table can be in one group, once: join the groups, or remove it here.",
                         *("groups", group, position),
                     )
+                if table.lags_by == "compare_every" and len(names) > 1:
+                    raise Mistake(
+                        f"By `compare_every`, {name!r} would arrive later than the rest of its "
+                        "group. Remove that option, or take the table out of the group.",
+                        *("groups", group, position),
+                    )
                 group_of[table] = group
         return self
 

@@ -97,6 +97,11 @@ class Table(TableOptions):
         """The name that people, tasks and stored state know this table by."""
         return f"{self.schema_name}.{self.name}" if self.schema_name else self.name
 
+    @property
+    def lags_by(self) -> str | None:
+        """The option, if any, by which a drain leaves some changes for a later one."""
+        return "changed_at" if self.changed_at else "compare_every" if self.compare_every else None
+
     def __hash__(self) -> int:
         return hash(self.label)
 

@@ -161,6 +161,11 @@ def test_constraints_that_cannot_converge(pg, new_pair):
     assert_found(found(pair, "k"), ("warning: k", "up", "does not write"))
     assert_found(found(pair, "p"), swap, ("warning: p", "up", "does not write"))
     assert_found(found(pair, {"name": "p", "where": "v = 1"}, "k"), swap, ("warning: k", "where"))
+    hourly = {"name": "k", "capture": "compare", "compare_every": "1h"}
+    assert any("`compare_every` delays some" in str(each) for each in found(pair, "p", hourly))
+    marked = str(found(pair, {"name": "p", "capture": "compare", "changed_at": "boss"}, "k"))
+    assert "which `changed_at` keeps until" in marked
+    assert "`changed_at` delays some changes to p" in marked
     keeping = {"name": "k", "deletes": "ignore"}
     assert_found(found(pair, "p", keeping), ("error: k", "keeps deleted rows"), swap)
 

@@ -151,6 +151,10 @@ MISTAKES = [
     ("tables: [a]\ndefaults:\n  name: b", "6: defaults.name: Unknown key"),
     ("tables: [{name: a, key: id}]\ndefaults:\n  exclude: id", "6: tables[0].exclude: 'id' is"),
     ("tables: [orders]\ngroups:\n  g:\n  - order", "7: groups.g[0]: The pipeline lists no table"),
+    (
+        "tables: [a, {name: b, capture: compare, compare_every: 1h}]\ngroups:\n  g: [a, b]",
+        "6: groups.g[1]: By `compare_every`, 'b' would arrive later",
+    ),
     ("archive:\n- name: t", "5: archive[0].move_where: This key is required"),
     ("tables: [t]\nschedule: 61 * * * *", "5: schedule: '61 * * * *' is not a schedule"),
     ("tables: [t]\nschedule: 0 0 31 2 *", "is not a schedule"),

@@ -205,3 +205,33 @@ def test_ddl_waits_for_a_drain_without_locking_its_other_table(firm):
             wait_until(lambda: firm.target.run(waiting), "the command to wait")
             session.execute("LOCK emp IN ROW EXCLUSIVE MODE NOWAIT")
         assert adding.result() == plan.steps
+
+
+FAMILY = """
+    CREATE TABLE p (id int PRIMARY KEY, code int CONSTRAINT once UNIQUE, at int NOT NULL);
+    CREATE TABLE k (id int PRIMARY KEY, p int CONSTRAINT up REFERENCES p)"""
+
+
+@pytest.mark.parametrize(
+    ("late", "option", "listed"),
+    [
+        ("p", {"changed_at": "at"}, 2),
+        ("p", {"compare_every": "1h"}, 1),
+        ("k", {"compare_every": "1h"}, 1),
+    ],
+    ids=str,
+)
+def test_no_key_is_made_that_a_late_copy_would_break(pg, late, option, listed):
+    pg.source.run(FAMILY)
+    pg.install(*({"name": t, "capture": "compare", **option} if t == late else t for t in "pk"))
+    leftovers = [str(each) for each in plan_schema(pg.link).leftovers]
+    assert [f"`{min(option)}`" in each for each in leftovers] == [True] * listed
+
+
+def test_a_compared_parent_is_drained_with_its_child_for_their_key(pg):
+    pg.source.run(FAMILY)
+    pg.install({"name": "p", "capture": "compare"}, "k")
+    pg.source.run("INSERT INTO p VALUES (1, 1, 1)", "INSERT INTO k VALUES (1, 1)")
+    pg.drain("k")
+    assert all(isinstance(each, Step) for each in add(pg.link, plan_schema(pg.link)))
+    assert_complete(pg)

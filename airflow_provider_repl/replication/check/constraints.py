@@ -62,6 +62,12 @@ def _check_unique(
     elif table.deletes != "apply":
         problem = f"{it} would reject a row that reuses the values of a deleted one, which is kept"
         yield Finding(Severity.WARNING, table.label, problem, drop)
+    elif table.changed_at:
+        problem = (
+            f"{it} would reject a row that reuses the values of a deleted one, which `changed_at` "
+            "keeps until the next full comparison"
+        )
+        yield Finding(Severity.WARNING, table.label, problem, drop)
     elif any(column.name not in index.columns for column, _ in mapping.origin):
         problem = f"{it} would reject a row whose values another source has too"
         yield Finding(Severity.WARNING, table.label, problem, "Add the origin columns to it.")
@@ -109,6 +115,10 @@ def _check_child(
     elif _in_ring(link, key, written, all_keys):
         problem = f"{it} closes a ring of foreign keys, so no table of it can be written first"
         yield Finding(Severity.ERROR, table.label, problem, f"Make one deferrable, {_DROP_KEY}")
+    elif parent != table and (late := [each for each in (table, parent) if each.lags_by]):
+        option = late[0].lags_by
+        problem = f"{it} can stop drains, as `{option}` delays some changes to {late[0].label}"
+        yield Finding(Severity.WARNING, table.label, problem, f"Remove that option, {_DROP_KEY}")
     elif parent.where:
         problem = f"{it} rejects rows whose parent the `where` of {parent.label} leaves out"
         yield Finding(Severity.WARNING, table.label, problem, f"Filter both alike, {_DROP_KEY}")

@@ -12,7 +12,7 @@ from airflow_provider_repl.errors import Busy, LockTimeout, PermanentError, Repl
 from airflow_provider_repl.model.catalog import Name
 from airflow_provider_repl.model.schema import NotNull, Reference, SchemaObject
 from airflow_provider_repl.replication.drain import deliver
-from airflow_provider_repl.replication.drain.feed import Feed
+from airflow_provider_repl.replication.drain.comparing import feed_for
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.schema.plan import Leftover, SchemaPlan, Step
 from airflow_provider_repl.replication.table.locking import retry_on_lock_timeout
@@ -72,9 +72,8 @@ class _Adder:
     def _drain_together(self, names: set[Name]) -> None:
         link = self.link
         tables = [table for table in link.pipeline.tables if link.names.on_target(table) in names]
-        deliver(
-            link, [each for unit in link.pipeline.units(tables).values() for each in unit], Feed
-        )
+        units = link.pipeline.units(tables).values()
+        deliver(link, [each for unit in units for each in unit], feed_for)
 
     def _run(self, wanted: SchemaObject, statement: Statement) -> None:
         if statement.manner is Manner.EXCLUSIVE:

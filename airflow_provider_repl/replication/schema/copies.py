@@ -80,9 +80,20 @@ class Copy:
         self.refuse_shared()
         if self.table.deletes != "apply":
             raise NotCarried(f"the copy of {self.table.label} keeps deleted rows")
+        if self.table.changed_at:
+            raise NotCarried(
+                f"by `changed_at`, the copy of {self.table.label} keeps a deleted row until the "
+                "next full comparison"
+            )
+
+    def refuse_lagging(self) -> None:
+        """Refuse to tie it to another table, which is drained more often."""
+        if option := self.table.lags_by:
+            raise NotCarried(f"by `{option}`, some changes to {self.table.label} arrive late")
 
     def refuse_as_parent(self) -> None:
         self.refuse_shared()
+        self.refuse_lagging()
         if self.table.where:
             raise NotCarried(f"the `where` of {self.table.label} may leave a row's parent out")
         if not self.replica.plan.mode.unique:

@@ -47,6 +47,7 @@ def _refuse_for_copy(original: SchemaObject, copies: Mapping[Name, Copy]) -> Non
                 copy.refuse_merged_blanks(name)
         case Reference():
             copy.refuse_extra_rows()
+            copy.refuse_lagging()
             copies[original.parent].refuse_as_parent()
             for name in original.columns:
                 copy.refuse_other_collation(name)
