@@ -114,7 +114,7 @@ def test_an_image_outlasts_changes_of_columns_and_can_be_discarded(table):
     assert images(table, 4, "v, extra")[0] == ("insert", "too long", None)
     (held,) = table.status().quarantined
     assert (held.key, held.column) == ({"id": "5"}, "n")
-    assert "take that from repl_quarantine, then discard the image" in held.reason
+    assert "take that from the quarantine, then discard the image" in held.reason
 
     found = 'FROM repl_quarantine WHERE row_key LIKE \'[{"id": "5"}%\''
     ((digest, value),) = table.target.run(

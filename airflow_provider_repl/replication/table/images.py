@@ -184,7 +184,7 @@ class ImageConverter(RowConverter):
         if gone := ", ".join(sorted(image.keys() - known - set(self._names))):
             reason = (
                 "the column was dropped or renamed, and only this image has its value: "
-                "take that from repl_quarantine, then discard the image"
+                "take that from the quarantine, then discard the image"
             )
             self.quarantine.add(replace(rejection, column=gone, reason=reason))
             return

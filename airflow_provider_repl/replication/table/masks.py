@@ -102,7 +102,7 @@ def refuse_plain_values(
         if any(name in (each.image or {}) for each in target.store.rejections(state.id)):
             raise PermanentError(
                 f"{label}: {name} is now masked, but images in quarantine hold its values. "
-                "Delete them from repl_quarantine, and resync the table."
+                "Discard them, as the manual says under Shaping, and resync the table."
             )
 
 
