@@ -68,6 +68,8 @@ def _prune(job: Job, tables: Sequence[Table], options: dict[str, bool]) -> None:
     if going := [capture.id for capture in captured] + [state.id for state in uncaptured]:
         preflight = Preflight(job.link, pruned=going)
         job.passing(tables, lambda group: preflight.install(group, **options))
+        with job.apart():  # even if not chosen, as pruning would forget what its original hides
+            preflight.twins.refuse_any()
         if job.failures:
             job.terminal.tell("Nothing was pruned, as a table was refused.")
             return

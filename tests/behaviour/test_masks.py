@@ -288,16 +288,31 @@ def test_a_restore_that_numbers_the_columns_anew_is_no_rename(pg):
     assert pg.target.rows("t") == [(1, hashed("secret"), "plain")]
 
 
-@pytest.mark.parametrize("verb", ["check", "install", "install --prune"])
-@pytest.mark.parametrize("when", ["from the start", "copied", "renamed"])
+@pytest.mark.parametrize(
+    ("when", "verb"),
+    [
+        *(("from the start", verb) for verb in ("check", "install")),
+        *(("copied", verb) for verb in ("install", "install --schema-only", "resync")),
+        *(("renamed", f"install --prune{only}") for only in ("", " --table=other")),
+        ("masked by a pattern", "install"),
+        ("masked since", "install"),
+    ],
+)
 def test_no_command_takes_a_twin_of_a_masked_table(pg, verb, when):
     tables = [{"match": "*"}, {"name": "t", "mask": {"v": "hash"}}]
     pg.source.run(
         "CREATE TABLE t (id integer PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'x')"
     )
-    if when != "from the start":
+    pg.source.run("CREATE TABLE other (n integer PRIMARY KEY)")
+    if when == "masked by a pattern":
+        tables = [{"match": "t", "mask": {"v": "hash"}}, {"match": "*"}]
+    elif when == "masked since":
+        pg.install("t")
+    elif when != "from the start":
         pg.install(*tables, mask_key=KEY)
     pg.source.run("CREATE TABLE u AS TABLE t")
+    if verb == "resync":
+        pg.source.autocommit(command(pg.configure(*tables, mask_key=KEY), "install", "--sql").out)
     if when == "renamed":
         pg.source.run("DROP TABLE t")
         tables.pop()

@@ -44,11 +44,11 @@ class Preflight:
     def _install(self, table: Table, *, adopt: bool, capture: bool) -> None:
         preparation = Preparation.of(self._link, table)
         state = self._states.get(preparation.extract.id)
+        self.twins.refuse(table, preparation.extract)
         if not capture:
             if not (state and state.fingerprint):
                 _check_target(preparation, self._states, adopt=True)
             return
-        self.twins.refuse(table, preparation.extract)
         tokens.refuse_foreign_log(preparation.link, table)
         if not preparation.is_in_place(state):
             _check_source(preparation, quick=self._quick)
@@ -58,6 +58,7 @@ class Preflight:
         with self._states.all_or_none():
             for table in tables:
                 preparation = Preparation.of(self._link, table)
+                self.twins.refuse(table, preparation.extract)
                 preparation.refuse_resync(by_person=by_person)
                 _check_source(preparation)
                 _check_target(preparation, self._states, adopt=by_person, by_person=by_person)

@@ -1,6 +1,6 @@
 """Keeps a pattern from delivering the copy of a table without that table's masks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -45,21 +45,29 @@ class Twins:
                     "the options that it needs, or under `except`."
                 )
 
+    def refuse_any(self) -> None:
+        """Do so for every table of the pipeline. Whatever else is wrong with one is passed over."""
+        matched = [t for t in self._link.pipeline.tables if isinstance(t, MatchedTable)]
+        for table, extract in self._extracts(matched).items():
+            self.refuse(table, extract)
+
     @cached_property
     def _originals(self) -> list[_Original]:
-        return [each for each in (*self._known.values(), *self._listed()) if each.hidden]
+        """The tables that hide columns, as the target knows them and as the file has them now."""
+        found = list(self._known.values())
+        hiding = [t for t in self._link.pipeline.tables if t.mask or t.exclude or t.columns]
+        for table, extract in self._extracts(hiding).items():
+            names, plain = _names(extract)
+            found.append(_Original(table.label, names, names - plain))
+        return [each for each in found if each.hidden]
 
-    def _listed(self) -> Iterator[_Original]:
-        """Find the listed tables that will hide columns, and that the target does not know yet."""
-        for table in self._link.pipeline.tables:
-            if isinstance(table, MatchedTable) or not (
-                table.mask or table.exclude or table.columns
-            ):
-                continue
-            with suppress(PermanentError):  # reported when that table is installed
-                if self._link.names.table_id(table) not in self._known:
-                    names, plain = _names(read_extract(self._link, table))
-                    yield _Original(table.label, names, names - plain)
+    def _extracts(self, tables: Sequence[Table]) -> dict[Table, Extract]:
+        found = {}
+        with self._link.looking_at_source(tables):
+            for table in tables:
+                with suppress(PermanentError):  # reported when that table is installed
+                    found[table] = read_extract(self._link, table)
+        return found
 
 
 def _names(extract: Extract) -> tuple[set[str], set[str]]:
