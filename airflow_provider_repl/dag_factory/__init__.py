@@ -83,10 +83,14 @@ def _setup(new_dag: NewDag, pipeline: Pipeline) -> DAG:
             task_id="check", pipeline=pipeline, pre_execute=filling("tables", "scan")
         )
         install = InstallCaptureOperator(
-            task_id="install", pipeline=pipeline, pre_execute=filling("tables", "load", "adopt")
+            task_id="install",
+            pipeline=pipeline,
+            pre_execute=forms.filling_for("install", "tables", "load", "adopt"),
         )
         uninstall = UninstallCaptureOperator(
-            task_id="uninstall", pipeline=pipeline, pre_execute=filling("tables", "force")
+            task_id="uninstall",
+            pipeline=pipeline,
+            pre_execute=forms.filling_for("uninstall", "tables", "force"),
         )
         check.set_downstream([install, uninstall])
         spread(install)

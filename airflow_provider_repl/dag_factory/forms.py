@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from airflow.sdk import Context, Param
+from airflow.sdk.exceptions import AirflowSkipException
 
 from airflow_provider_repl.pipeline import Pipeline
 
@@ -32,7 +33,8 @@ def setup(pipeline: Pipeline) -> Form:
         ),
         "adopt": _switch(
             "Adopt filled tables",
-            "Take over target tables that already have rows, and repair the differences.",
+            "Take over target tables that already have rows, and repair the differences. "
+            "This needs loading to be on.",
         ),
         "force": _switch(
             "Force the uninstall", "Uninstall even while changes wait, and lose them."
@@ -95,6 +97,20 @@ def filling(*fields: str, **renamed: str) -> Callable[[Context], None]:
     def fill(context: Context) -> None:
         for attribute, field in ({field: field for field in fields} | renamed).items():
             setattr(context["task"], attribute, context["params"][field])
+
+    return fill
+
+
+def filling_for(action: str, *fields: str) -> Callable[[Context], None]:
+    """Also skip the task unless it is the form's action.
+
+    The first task skips it only once. Someone may clear it, or mark that task as a success.
+    """
+
+    def fill(context: Context) -> None:
+        if context["params"]["action"] != action:
+            raise AirflowSkipException(f"This run was not started to {action}.")
+        filling(*fields)(context)
 
     return fill
 

@@ -46,7 +46,8 @@ class CheckOperator(PipelineTask):
 class InstallCaptureOperator(CopyingOperator):
     """Installs what is missing on both sides, and loads new tables. A second run changes nothing.
 
-    :param adopt: take over target tables that already have rows, and repair the differences
+    :param adopt: take over target tables that already have rows, and repair the differences.
+        It needs `load`.
     :param load: if False, the target counts as loaded as it is, and only changes follow
     """
 
@@ -56,6 +57,11 @@ class InstallCaptureOperator(CopyingOperator):
         self.load = load
 
     def plan(self, link: Link, context: Context) -> list[CopyProgress]:
+        if self.adopt and not self.load:
+            self.log.warning(
+                "With `load` off, `adopt` compares and repairs nothing. Verify the tables, and "
+                "have that repair them."
+            )
         plans: list[CopyProgress] = []
         preflight = Preflight(link)
         for group in self.pipeline.by_group(self.chosen()):

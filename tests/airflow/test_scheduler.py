@@ -31,6 +31,10 @@ def test_from_setup_to_uninstall(pg, deploy):
     run = shop.run("setup")
     pg.assert_equal("big", "idle", QUOTED)
     assert shop.states(run)["uninstall"] == "skipped"
+    again = {"dag_run_id": run["dag_run_id"], "task_ids": ["uninstall"]}
+    again |= {"dry_run": False, "only_failed": False}
+    shop.api.request("POST", f"dags/{run['dag_id']}/clearTaskInstances", json=again)
+    assert shop.states(shop.finish(run))["uninstall"] == "skipped"
     assert len(shop.tasks(run, "copy")) == MAX_MAP_LENGTH
     assert "rows/s" in shop.log(run, "copy")
 
