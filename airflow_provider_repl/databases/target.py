@@ -91,6 +91,10 @@ class Target(Database):
         """Report missing grants and the like, for a table that may not exist yet."""
         return []
 
+    def advise_on_durability(self, table: Name) -> list[Advice]:
+        """Report what would let a crash take rows from a table after their commit."""
+        return []
+
     @abstractmethod
     def interference(self, mapping: TableMapping, unit: Sequence[Name]) -> list[Advice]:
         """Report a table's triggers, and all but constraints that can change or refuse a write.

@@ -7,7 +7,9 @@ from airflow_provider_repl.databases.sql.markers import SqlMarkers
 from airflow_provider_repl.errors import LockTimeout, PermanentError, TransientError
 from airflow_provider_repl.replication import archive
 from tests.support.interruptions import Crash, before, before_commit
+from tests.support.product import command
 
+FLUSHING = "SET GLOBAL innodb_flush_log_at_trx_commit"
 OLD = {"name": "t", "move_where": "id <= 2"}
 ONE, TWO, THREE = (1, "one", 1), (2, "two", None), (3, None, 3)
 
@@ -37,6 +39,25 @@ def test_matching_rows_move_in_batches_and_a_dry_run_only_counts(table):
     archive.retire(table.link, table.pipeline.archive[0])
     assert not table.link.source.archiver.markers.exists()
     assert table.target.rows("t") == [ONE, TWO]
+
+
+@pytest.mark.only(sources=["postgres"], targets=["postgres", "mariadb"])
+def test_a_target_that_a_crash_would_rob_is_refused_and_status_says_so(table):
+    table.archive(OLD | {"move_where": "id = 1"})
+    weaken, remedy = {
+        "postgres": ("ALTER TABLE t SET UNLOGGED", "ALTER TABLE public.t SET LOGGED;"),
+        "mysql": (f"{FLUSHING} = 2", f"{FLUSHING} = 1;"),
+    }[table.target.dialect]
+    table.target.run(weaken)
+    try:
+        with pytest.raises(PermanentError, match=f"no other copy. {remedy}"):
+            table.archive(OLD)
+    finally:
+        table.target.run(remedy)
+    assert table.source.rows("t") == [TWO, THREE]
+    assert command(table.link, "status").status == 1
+    table.archive()
+    assert (table.source.rows("t"), command(table.link, "status").status) == ([THREE], 0)
 
 
 def test_changes_made_after_a_crash_are_not_lost(table):

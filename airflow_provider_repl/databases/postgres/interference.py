@@ -1,7 +1,7 @@
 """What, besides its columns and keys, has a say in the rows of a PostgreSQL table."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from airflow_provider_repl.model.advice import Advice
 from airflow_provider_repl.model.catalog import Constraint, Name
@@ -157,6 +157,15 @@ def on_rules(session: "PostgresSession", mapping: TableMapping) -> Iterator[Advi
         yield Advice(f"a rule of the target {effect}:", drop, mapping.mode.unique, about=name)
 
 
+def on_durability(session: "PostgresSession", table: Name) -> list[Advice]:
+    return [_on_unlogged(row) for row in session.catalog.about(table, _STORAGE) if row.unlogged]
+
+
+def _on_unlogged(row: Any) -> Advice:
+    problem = "a crash of the target empties the unlogged table"
+    return Advice(problem, f"ALTER TABLE {row.quoted} SET LOGGED;", about=row.name)
+
+
 def on_storage(session: "PostgresSession", mapping: TableMapping) -> Iterator[Advice]:
     for row in session.catalog.about(mapping.table, _STORAGE):
         table, name = row.quoted, row.name
@@ -167,8 +176,7 @@ def on_storage(session: "PostgresSession", mapping: TableMapping) -> Iterator[Ad
             problem = "the target refuses to change rows that it publishes with no identity, in"
             yield Advice(problem, f"ALTER TABLE {table} REPLICA IDENTITY FULL;", True, about=name)
         if row.unlogged:
-            problem = "a crash of the target empties the unlogged table"
-            yield Advice(problem, f"ALTER TABLE {table} SET LOGGED;", about=name)
+            yield _on_unlogged(row)
         if row.is_partition:
             problem = "the target refuses a row outside the bounds of the partition"
             yield Advice(problem, "Set target_table to its partitioned table.", about=name)

@@ -46,7 +46,7 @@ class Moved:
 
 def archive(link: Link, tables: Sequence[ArchiveTable], *, dry_run: bool = False) -> list[Moved]:
     """Move these tables' rows, children first. Nothing moves unless every table can."""
-    routes = _checked(link, tables)
+    routes = _checked(link, tables, recording=not dry_run)
     if dry_run:
         return [Moved(route.table, route.count(), dry_run=True) for route in routes]
     settle_all(link, tables)
@@ -79,10 +79,14 @@ def retire(link: Link, table: ArchiveTable) -> None:
         target.journal.drop(table_id)
 
 
-def _checked(link: Link, tables: Sequence[ArchiveTable]) -> list[Route]:
-    routes = {route.extract.table: route for route in (Route.of(link, t) for t in tables)}
-    for route in routes.values():
-        route.check()
+def _checked(link: Link, tables: Sequence[ArchiveTable], *, recording: bool = False) -> list[Route]:
+    """:param recording: a refusal counts as a run that failed, for `status` to tell"""
+    routes = {}
+    for table in tables:
+        with runs.failures_recorded(link, [table] if recording else [], "archive"):
+            route = Route.of(link, table)
+            route.check()
+        routes[route.extract.table] = route
     keys = [key for route in routes.values() for key in route.referrers if key.child in routes]
     return [routes[name] for name in reversed(parents_first(list(routes), keys))]
 

@@ -67,6 +67,10 @@ class Route:
         destination = Destination.of(link, self.table)
         advice = link.source.archiver.advise(self.extract) + link.target.advise(destination.name)
         refuse(label, advice)
+        for risk in link.target.advise_on_durability(destination.name):
+            raise PermanentError(
+                f"{label}: {risk.problem}, and archived rows have no other copy. {risk.remedy}"
+            )
         link.source.archiver.try_taking(self.extract, self.table.move_where, self.referrers)
         states = link.target.store.states()
         self._preparation.refuse_destination(destination, states.values())

@@ -67,6 +67,9 @@ class MySqlTarget(SqlTarget):
     def advise(self, table: Name) -> list[Advice]:
         return advice.on_target(self.session, table.schema)
 
+    def advise_on_durability(self, table: Name) -> list[Advice]:
+        return advice.on_durability(self.session)
+
     def interference(self, mapping: TableMapping, unit: Sequence[Name]) -> list[Advice]:
         return list(advice.on_interference(self.session, mapping))
 

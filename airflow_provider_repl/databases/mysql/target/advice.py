@@ -25,6 +25,10 @@ _BOUNDS = """
     WHERE table_schema = :schema AND table_name = :name
         AND (partition_method LIKE 'RANGE%' OR partition_method LIKE 'LIST%')"""
 
+_FLUSHING_EACH_COMMIT = (1, 3)
+_UNDOES = "a crash can undo the server's last commits"
+_FLUSH = "SET GLOBAL innodb_flush_log_at_trx_commit = 1;"
+
 
 def on_target(session: MySqlSession, schema: str) -> list[Advice]:
     ((flushing, logging, log_format),) = session.rows(
@@ -41,15 +45,19 @@ def on_target(session: MySqlSession, schema: str) -> list[Advice]:
                 general=True,
             )
         )
-    if int(flushing) not in (1, 3):
-        text = "a crash can undo the server's last commits, after which tables need a resync"
-        advice.append(Advice(text, "SET GLOBAL innodb_flush_log_at_trx_commit = 1;", general=True))
+    if int(flushing) not in _FLUSHING_EACH_COMMIT:
+        advice.append(Advice(f"{_UNDOES}, after which tables need a resync", _FLUSH, general=True))
     if logging and log_format == "STATEMENT":
         text = "a binary log of statements cannot record writes made in READ COMMITTED"
         advice.append(
             Advice(text, "SET GLOBAL binlog_format = 'ROW';", blocking=True, general=True)
         )
     return advice
+
+
+def on_durability(session: MySqlSession) -> list[Advice]:
+    flushing = int(session.scalar("SELECT @@innodb_flush_log_at_trx_commit"))
+    return [] if flushing in _FLUSHING_EACH_COMMIT else [Advice(_UNDOES, _FLUSH)]
 
 
 def on_interference(session: MySqlSession, mapping: TableMapping) -> Iterator[Advice]:

@@ -80,6 +80,9 @@ class PostgresTarget(SqlTarget):
     def advise_on_server(self, units: Mapping[str, Sequence[Name]]) -> list[Advice]:
         return on_server(self.session, units) + advice.on_publishing(self.session, self.schema)
 
+    def advise_on_durability(self, table: Name) -> list[Advice]:
+        return interference.on_durability(self.session, table)
+
     def interference(self, mapping: TableMapping, unit: Sequence[Name]) -> list[Advice]:
         # A drain writes some of the unit's tables, and suspends foreign keys if those have any.
         table, session = [mapping.table], self.session
