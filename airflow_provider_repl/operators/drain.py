@@ -30,8 +30,8 @@ class DrainOperator(ReplOperator):
     It installs and loads a table that a pattern has newly found.
 
     :param follow: go on delivering changes as they come, for this long
-    :param resync_dag_id: the pipeline's resync DAG, to be started on a gap. Without it, this task
-        copies the table itself.
+    :param resync_dag_id: the pipeline's resync DAG, to be started on a gap. Without it, or if
+        another table has failed, this task copies the table itself.
     """
 
     _skips_after_cutover = True
@@ -76,7 +76,11 @@ class DrainOperator(ReplOperator):
         if self.follow and not (self._gaps or self._copying or self._failures):
             with suppress(CutOver):
                 self._follow(link, self.follow)
-        if self._gaps and not self._failures:
+        if self._gaps and self._failures:  # a task cannot both start a DAG and fail
+            for unit in self.pipeline.units(self.pipeline.select(self._gaps)).values():
+                with self.apart():
+                    self.delivered(catch_up(link, unit, Progress()))
+        elif self._gaps:
             self._start_resync(link, context)
         if len(self._copying) == len(units):
             raise AirflowSkipException(" ".join(self._copying))

@@ -94,7 +94,7 @@ def test_an_uninstall_warns_of_the_capture_that_stays_or_comes_back(shop, monkey
     shop.configure({"match": "a"})
     monkeypatch.setattr(UninstallCaptureOperator, "log", log := Mock())
     execute(UninstallCaptureOperator, shop)
-    returning, staying = (call.args[-1] for call in log.warning.call_args_list)
+    *_, returning, staying = (call.args[-1] for call in log.warning.call_args_list)
     assert "Pause the replicate DAG" in returning
     assert "Capture stays on 1 table that the file no longer lists: public.b" in staying
 
@@ -248,6 +248,15 @@ def test_a_gap_is_handed_to_the_resync_dag_or_else_healed_in_place(shop):
         execute(DrainOperator, shop, tables=["a"], resync_dag_id="shop_resync")
 
     execute(DrainOperator, shop)
+    assert shop.target.rows("a") == []
+
+
+def test_one_tables_failure_keeps_no_gap_of_another_open(shop):
+    shop.install()
+    pause(shop.link, shop.table("b"))
+    shop.source.run("TRUNCATE a")
+    with pytest.raises(AirflowFailException, match="b: capture is paused"):
+        execute(DrainOperator, shop, resync_dag_id="shop_resync")
     assert shop.target.rows("a") == []
 
 

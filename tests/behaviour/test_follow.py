@@ -7,7 +7,7 @@ from threading import Event
 import pytest
 
 from airflow_provider_repl.demo.processes import wait_until
-from airflow_provider_repl.errors import NeedsResync
+from airflow_provider_repl.errors import BadRow, NeedsResync
 from airflow_provider_repl.replication.follow import follow
 from airflow_provider_repl.replication.follow.poller import Poller
 
@@ -46,6 +46,18 @@ def test_changes_and_gaps_are_followed_and_one_tables_trouble_holds_up_no_other(
         table.source.run("TRUNCATE TABLE t", "INSERT INTO t VALUES (4, 'four', 4)")
         arrives("t")
         table.source.run("UPDATE u SET v = 1")
+        arrives("u")
+
+
+def test_the_failed_first_load_of_a_groups_member_is_taken_up(table):
+    table.install("t")
+    table.source.run("CREATE TABLE u (id integer PRIMARY KEY)", "INSERT INTO u VALUES (1)")
+    table.target.run("CREATE TABLE u (id integer PRIMARY KEY, CONSTRAINT never CHECK (id < 0))")
+    with pytest.raises(BadRow):
+        table.install("t", "u", groups={"both": ["t", "u"]})
+    table.target.run("ALTER TABLE u DROP CONSTRAINT never")
+    table.source.run("UPDATE t SET v = 'new'")
+    with following(table) as arrives:
         arrives("u")
 
 

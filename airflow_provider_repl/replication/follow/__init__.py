@@ -14,6 +14,7 @@ from airflow_provider_repl.replication.follow.poller import Poller
 from airflow_provider_repl.replication.install.matched import Newcomers
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import catch_up
+from airflow_provider_repl.replication.resync.plan import loads_to_resume
 
 log = logging.getLogger(__name__)
 
@@ -126,12 +127,17 @@ class _Follower:
             self.healing[name] = self.healer.submit(self._heal, self.units[name])
             return []
         try:
-            return drain(self.link, self.units[name])
+            deliveries = drain(self.link, self.units[name])
         except (NeedsResync, Resyncing) as error:
             if self.healer is None or (isinstance(error, NeedsResync) and not error.automatic):
                 raise
             self.healing[name] = self.healer.submit(self._heal, self.units[name])
             return []
+        drained = {delivery.table for delivery in deliveries}
+        undrained = [table for table in self.units[name] if table not in drained]
+        if self.healer and loads_to_resume(self.link, undrained):
+            self.healing[name] = self.healer.submit(self._heal, self.units[name])
+        return deliveries
 
     def _heal(self, unit: Sequence[Table]) -> list[Delivery]:
         with self.link.another() as link:
