@@ -12,6 +12,7 @@ from airflow_provider_repl.replication import install
 from airflow_provider_repl.replication.backfill import backfill
 from airflow_provider_repl.replication.check import Severity, check
 from airflow_provider_repl.replication.install import pause
+from tests.support.product import command
 
 CREATOR = "GRANT CREATE ON SCHEMA public TO {}"
 
@@ -275,6 +276,12 @@ def test_a_writers_search_path_reaches_nothing_in_the_trigger_and_is_left_as_it_
     assert table.source.run(
         f"SELECT count(*) FROM {own(table, 'gap')} WHERE cause = 'unlogged'"
     ) == [(7,)]
+
+
+def test_a_drain_says_that_it_could_not_enforce_the_cap(table, scripted, caplog):
+    scripted({}).run("UPDATE t SET v = 'new'")
+    command(table.configure("t", backlog={"cap_rows": 1}), "drain")
+    assert "capture could not be paused" in caplog.text
 
 
 def test_a_resume_that_needs_the_owner_leaves_the_backlog(table, scripted):

@@ -1,5 +1,6 @@
 """Keeps a growing log from filling the source, by pausing its capture."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.status.survey import hold_groups
 from airflow_provider_repl.replication.table.diagnose import paused
 from airflow_provider_repl.replication.table.health import Health, Problem, TableHealth
+
+log = logging.getLogger(__name__)
 
 
 def enforce_cap(link: Link, tables: Sequence[TableHealth]) -> list[TableHealth]:
@@ -29,6 +32,7 @@ def _capped(link: Link, found: TableHealth, cap: int) -> TableHealth:
         pause(link, table, why)
     except (PermanentError, LockTimeout) as error:
         cause = f"{table.label}: {why}, and capture could not be paused"
+        log.warning("%s: %s", cause, error)
         return found.having(Problem(Health.BEHIND, "cap_failed", cause, str(error), alert=True))
     others = tuple(problem for problem in found.problems if not problem.error)
     return replace(found, problems=others).having(paused(table, why))
