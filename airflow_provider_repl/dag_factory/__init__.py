@@ -20,7 +20,11 @@ from airflow_provider_repl.dag_factory import forms
 from airflow_provider_repl.dag_factory.cutover import cutover_dag
 from airflow_provider_repl.dag_factory.discovery import SENSOR_ID, TAG
 from airflow_provider_repl.dag_factory.forms import filling
-from airflow_provider_repl.dag_factory.routing import ChooseTablesOperator, SetupCheckOperator
+from airflow_provider_repl.dag_factory.routing import (
+    ChooseTablesOperator,
+    SetupCheckOperator,
+    if_chosen,
+)
 from airflow_provider_repl.operators import assets, matched, ranges
 from airflow_provider_repl.operators.alerts import AlertsOperator
 from airflow_provider_repl.operators.archive import ArchiveOperator
@@ -195,7 +199,7 @@ def _verify(new_dag: NewDag, pipeline: Pipeline, mirrors: list[Table]) -> DAG:
                 task_display_name=table.label,
                 pipeline=pipeline,
                 tables=[table],
-                pre_execute=filling("repair", "strict"),
+                pre_execute=if_chosen(filling("repair", "strict")),
                 priority_weight=choose.priority_weight - 1,
             )
             for table in mirrors

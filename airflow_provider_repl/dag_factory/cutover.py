@@ -45,6 +45,11 @@ def cutover_dag(new_dag: Callable[..., DAG], pipeline: Pipeline) -> DAG:
                 f"Nothing was done. To stop the writes on {source}, trigger this DAG again, and "
                 f"type {pipeline.name} under Confirm."
             )
+        if params["action"] != "prepare" and context["ti"].try_number > 1:
+            raise AirflowFailException(
+                "Nothing was done, as a cleared task must not act on an earlier decision. "
+                "Trigger this DAG again."
+            )
         filling("action", "writers_stopped")(context)
 
     with new_dag("cutover", "Moves the application to the target.", params=form) as dag:

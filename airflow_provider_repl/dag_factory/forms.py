@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from airflow.sdk import Context, Param
-from airflow.sdk.exceptions import AirflowSkipException
+from airflow.sdk import Context, Param, conf
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from airflow_provider_repl.pipeline import Pipeline
 
@@ -87,7 +87,12 @@ def verify(mirrors: Sequence[str], pipeline: Pipeline) -> Form:
 def archive(pipeline: Pipeline) -> Form:
     return {
         "tables": _tables([table.label for table in pipeline.archive]),
-        "dry_run": _switch("Dry run", "Count the rows that would move, and move none."),
+        "dry_run": _switch(
+            "Dry run",
+            "Count the rows that would move, and move none in this run. Unpausing this DAG also "
+            "starts its scheduled runs, which do move them. To try a new archive first, use "
+            "`airflow-repl archive --dry-run`.",
+        ),
     }
 
 
@@ -95,6 +100,11 @@ def filling(*fields: str, **renamed: str) -> Callable[[Context], None]:
     """A `pre_execute` that sets a task's attributes from the form. No template sees the values."""
 
     def fill(context: Context) -> None:
+        if not conf.getboolean("core", "dag_run_conf_overrides_params") and context["dag_run"].conf:
+            raise AirflowFailException(
+                "Nothing was done, as Airflow would ignore what this run's form says. "
+                "Set [core] dag_run_conf_overrides_params to True."
+            )
         for attribute, field in ({field: field for field in fields} | renamed).items():
             setattr(context["task"], attribute, context["params"][field])
 

@@ -1,11 +1,11 @@
 """First tasks that read the form, and skip the tasks that it leaves out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from airflow.sdk import BaseOperator, Context
-from airflow.sdk.exceptions import DownstreamTasksSkipped
+from airflow.sdk.exceptions import AirflowSkipException, DownstreamTasksSkipped
 
 from airflow_provider_repl.errors import PipelineError
 from airflow_provider_repl.operators.capture import CheckOperator
@@ -32,10 +32,28 @@ class ChooseTablesOperator(BaseOperator):
         self.task_ids = task_ids
 
     def execute(self, context: Context) -> None:
-        names = context["params"]["tables"] or ()
-        chosen = set(() if names else self.task_ids)
-        for name in names:
-            with suppress(PipelineError):  # a pattern may find it, or else the next task fails
-                chosen |= {table.label for table in self.pipeline.select([name])}
+        chosen = _chosen(self.pipeline, context)
         if others := [task_id for label, task_id in self.task_ids.items() if label not in chosen]:
             raise DownstreamTasksSkipped(tasks=others)
+
+
+def if_chosen(fill: Callable[[Context], None]) -> Callable[[Context], None]:
+    """Skip a table's task unless the form names it, as a cleared task is not skipped again."""
+
+    def fill_or_skip(context: Context) -> None:
+        task: Any = context["task"]
+        if _chosen(task.pipeline, context).isdisjoint(table.label for table in task.chosen()):
+            raise AirflowSkipException("This run was not started for this table.")
+        fill(context)
+
+    return fill_or_skip
+
+
+def _chosen(pipeline: Pipeline, context: Context) -> set[str]:
+    """Return the labels of the listed tables that the form names."""
+    names = context["params"]["tables"] or ()
+    chosen = set() if names else set(pipeline.tables)
+    for name in names:
+        with suppress(PipelineError):  # a pattern may find it, or else the task `plan` fails
+            chosen.update(pipeline.select([name]))
+    return {table.label for table in chosen}

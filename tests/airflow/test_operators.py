@@ -89,6 +89,24 @@ def test_the_verify_form_takes_a_name_as_every_command_does(shop, typed, skipped
     assert skip.value.tasks == skipped
 
 
+def test_a_cleared_task_repairs_no_table_that_the_form_left_out(shop):
+    dag, form = build_dags(shop.pipeline)["shop_verify"], {"repair": True, "strict": False}
+    chosen, other = dag.get_task("verify_a"), dag.get_task("verify_b")
+    chosen._pre_execute_hook({"task": chosen, "params": form | {"tables": ["a"]}})
+    assert chosen.repair
+    with pytest.raises(AirflowSkipException):
+        other._pre_execute_hook({"task": other, "params": form | {"tables": ["a"]}})
+
+
+def test_a_form_that_airflow_would_ignore_fails_the_task(shop, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__CORE__DAG_RUN_CONF_OVERRIDES_PARAMS", "False")
+    shop.configure(archive=[{"name": "a", "move_where": "id > 0"}])
+    dag, run = build_dags(shop.pipeline)["shop_archive"], SimpleNamespace(conf={"dry_run": True})
+    task = dag.get_task("archive")
+    with pytest.raises(AirflowFailException, match="dag_run_conf_overrides_params"):
+        task._pre_execute_hook({"task": task, "params": dag.params.dump(), "dag_run": run})
+
+
 def test_an_uninstall_warns_of_the_capture_that_stays_or_comes_back(shop, monkeypatch):
     execute(InstallCaptureOperator, shop)
     shop.configure({"match": "a"})
@@ -138,7 +156,9 @@ def test_a_strict_verify_fails_on_rows_that_it_left_out(shop):
     counts = execute(VerifyOperator, shop)["a"]
     assert (counts["compared"], counts["left_out"], counts["differences"]) == (1, 2, 0)
     task = build_dags(shop.pipeline)["shop_verify"].get_task("verify_a")
-    task._pre_execute_hook({"task": task, "params": {"repair": False, "strict": True}})
+    task._pre_execute_hook(
+        {"task": task, "params": {"tables": None, "repair": False, "strict": True}}
+    )
     with pytest.raises(AirflowFailException, match=r"2 left out.*strict verify"):
         task.execute(context())
 

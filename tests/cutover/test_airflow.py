@@ -23,10 +23,14 @@ def run(shop, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_WAREHOUSE", json.dumps(shop.target.airflow_connection()))
     shop.configure("t", cutover={})
 
-    def run(purpose, task_id, **form):
+    def run(purpose, task_id, try_number=1, **form):
         dag = build_dags(shop.pipeline)[f"shop_{purpose}"]
         task = dag.get_task(task_id)
-        context = {"task": task, "params": dag.params.dump() | form, "ti": Mock()}
+        context = {
+            "task": task,
+            "params": dag.params.dump() | form,
+            "ti": Mock(try_number=try_number),
+        }
         context |= {"dag_run": SimpleNamespace(run_type="scheduled")}
         context |= {"outlet_events": OutletEventAccessors()}
         if task._pre_execute_hook:
@@ -41,6 +45,8 @@ def test_the_dag_cuts_over_only_when_a_person_confirms(shop, run):
     assert "cutover: prepared" in product.front_page(shop.link)
     with pytest.raises(AirflowFailException, match="type shop under Confirm"):
         run("cutover", "cutover", action="cutover", confirm="yes")
+    with pytest.raises(AirflowFailException, match="a cleared task"):
+        run("cutover", "cutover", try_number=2, action="cutover", confirm="shop")
     assert not is_fenced(shop.source)
 
     with pytest.raises(Crash), before(baseline, "drain_out", Crash):
