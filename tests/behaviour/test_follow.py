@@ -49,16 +49,32 @@ def test_changes_and_gaps_are_followed_and_one_tables_trouble_holds_up_no_other(
         arrives("u")
 
 
-def test_the_failed_first_load_of_a_groups_member_is_taken_up(table):
+def fail_to_load_a_member(table):
     table.install("t")
     table.source.run("CREATE TABLE u (id integer PRIMARY KEY)", "INSERT INTO u VALUES (1)")
     table.target.run("CREATE TABLE u (id integer PRIMARY KEY, CONSTRAINT never CHECK (id < 0))")
     with pytest.raises(BadRow):
         table.install("t", "u", groups={"both": ["t", "u"]})
+
+
+def test_the_failed_first_load_of_a_groups_member_is_taken_up(table):
+    fail_to_load_a_member(table)
     table.target.run("ALTER TABLE u DROP CONSTRAINT never")
     table.source.run("UPDATE t SET v = 'new'")
     with following(table) as arrives:
         arrives("u")
+
+
+@pytest.mark.only(sources=["postgres"], targets=["postgres"])
+def test_a_first_load_that_keeps_failing_is_not_tried_with_every_drain(table, caplog, monkeypatch):
+    monkeypatch.setattr("airflow_provider_repl.replication.follow._LONGEST_PAUSE", 3600)
+    fail_to_load_a_member(table)
+    with following(table) as arrives:
+        for number in range(5):
+            table.source.run(f"UPDATE t SET n = {number}")
+            arrives("t")
+            wait_until(lambda: "never" in caplog.text, "the load to fail")
+    assert [record.levelname for record in caplog.records].count("ERROR") == 1
 
 
 def test_following_goes_on_when_its_sessions_are_ended(pg):

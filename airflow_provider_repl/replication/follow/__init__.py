@@ -42,7 +42,7 @@ def follow(
             follower.run(stop)
         finally:
             healer.shutdown(wait=False, cancel_futures=True)
-            if follower.healing:
+            if follower.healing or follower.loading:
                 link.cancel()
 
 
@@ -63,6 +63,9 @@ class _Follower:
         self.delivered = delivered
         self.healer = healer
         self.healing: dict[str, Future[list[Delivery]]] = {}
+        self.loading: dict[str, Future[list[Delivery]]] = {}
+        """The first loads of units' new members. The other members go on draining meanwhile."""
+        self.next_loads: dict[str, float] = {}
         self.failures: dict[str, tuple[int, float]] = {}
         """How often each unit has failed in a row, and when to try it again."""
         self.poller = Poller(link, _SURVEY_SECONDS, with_runs=False)
@@ -83,6 +86,8 @@ class _Follower:
             started = time.monotonic()
             for name in due:
                 self._attempt(name)
+            for name in [name for name, load in self.loading.items() if load.done()]:
+                self._end_load(name)
             stop.wait(max(0.0, started + _POLL_SECONDS - time.monotonic()))
 
     def _due(self) -> list[str]:
@@ -135,9 +140,20 @@ class _Follower:
             return []
         drained = {delivery.table for delivery in deliveries}
         undrained = [table for table in self.units[name] if table not in drained]
-        if self.healer and loads_to_resume(self.link, undrained):
-            self.healing[name] = self.healer.submit(self._heal, self.units[name])
+        may_load = name not in self.loading and time.monotonic() >= self.next_loads.get(name, 0)
+        if self.healer and may_load and loads_to_resume(self.link, undrained):
+            self.loading[name] = self.healer.submit(self._heal, self.units[name])
         return deliveries
+
+    def _end_load(self, name: str) -> None:
+        try:
+            deliveries = self.loading.pop(name).result()
+        except (PermanentError, TransientError) as error:
+            self.next_loads[name] = time.monotonic() + _LONGEST_PAUSE
+            log.error("%s", error)
+        else:
+            for delivery in deliveries:
+                self.delivered(delivery)
 
     def _heal(self, unit: Sequence[Table]) -> list[Delivery]:
         with self.link.another() as link:
