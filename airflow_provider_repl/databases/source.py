@@ -73,6 +73,7 @@ class Source(Database):
     inspector: Inspector
     archiver: Archiver
     pipeline: Pipeline
+    log_schema: str
 
     @abstractmethod
     def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:

@@ -183,6 +183,8 @@ class State(BaseModel):
     last_pass: LastPass | None = None
     versions_view: str | None = None
     """The view that we have made over the table."""
+    log_schema: str | None = None
+    """Where its capture is on the source. Format 1 did not record it."""
 
     @property
     def known(self) -> Fingerprint | None:

@@ -89,6 +89,7 @@ def _check_target(
     state = states.get(preparation.extract.id)
     if destination.relation and not (state and state.fingerprint):
         state = preparation.state() or state  # another install may have just made the table
+    preparation.refuse_edits(state, destination, adopt=adopt)
     if state is None or state.target != destination.name:
         refuse(table.label, link.target.advise(destination.name))
         state = states.add(preparation.new_state(destination))

@@ -12,7 +12,7 @@ from airflow_provider_repl.model.state import State
 from airflow_provider_repl.pipeline import Table, match_name
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import plan as resync_plan
-from airflow_provider_repl.replication.table import tokens
+from airflow_provider_repl.replication.table import edits, tokens
 from airflow_provider_repl.replication.table.diagnose import TargetSide, diagnose
 from airflow_provider_repl.replication.table.locking import locked, retry_on_lock_timeout
 from airflow_provider_repl.replication.table.replica import find_captures
@@ -37,7 +37,9 @@ def uninstall_tables(link: Link, tables: Sequence[Table], *, force: bool = False
     else:
         _refuse_cutover(link)
         # A table whose capture is gone may still have the only copy of some images in quarantine.
-        _refuse_quarantines(link, _uncaptured(link, tables, installed))
+        _refuse_quarantines(link, uncaptured := _uncaptured(link, tables, installed))
+        for state in uncaptured.values():
+            edits.refuse_moved_log(link, state)
         for batch in batches[1:]:  # each is also checked as it is removed
             retry_on_lock_timeout(_names(batch), partial(_attempt, link, batch, only_check=True))
     removed: dict[Table, Capture] = {}

@@ -324,8 +324,9 @@ def relabel(link: Link, mapping: TableMapping, origin: dict[str, str]) -> None:
         old = {c: v for name, v in known.origin.items() if (c := mapping.relation.column(name))}
         former = old or dict.fromkeys(column for column, _ in mapping.origin)
         ours = [OneOf([column], [[value]]) for column, value in former.items()]
+        owned = [mapping.owned] if mapping.owned else []  # another writer may share the origin
         with _rewriting(mapping, "have their new origin"):
-            link.target.update(mapping, dict(mapping.origin), ours)
+            link.target.update(mapping, dict(mapping.origin), ours + owned)
         known.origin = origin
         if state.fingerprint:
             state.edits.append(state.fingerprint.columns)

@@ -20,6 +20,7 @@ from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.table import partitions, tokens
 from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.cutover_health import closed
+from airflow_provider_repl.replication.table.edits import moved_log
 from airflow_provider_repl.replication.table.fingerprints import Change, Verdict
 from airflow_provider_repl.replication.table.health import Health, Problem
 from airflow_provider_repl.replication.table.planning import Destination
@@ -137,7 +138,7 @@ def diagnose(
     if capture and capture.paused:
         return Diagnosis(paused(table, capture.paused))
     if not (capture and target and state) or (state.phase is Phase.LOADING and not state.resync):
-        return Diagnosis(_not_set_up(table, capture, state))
+        return Diagnosis(_not_set_up(link, table, capture, state))
 
     replica = Replica.read(link, table, capture, state, target.destination)
     if state.phase is Phase.READY and not publishing:
@@ -171,7 +172,7 @@ def _foreign(table: Table, capture: Capture | None, state: State | None) -> Prob
     return None
 
 
-def _not_set_up(table: Table, capture: Capture | None, state: State | None) -> Problem:
+def _not_set_up(link: Link, table: Table, capture: Capture | None, state: State | None) -> Problem:
     if capture and capture.unfinished:
         return _unfinished(table)
     if state and state.fingerprint and state.fingerprint.generation == COMPARED:
@@ -180,7 +181,7 @@ def _not_set_up(table: Table, capture: Capture | None, state: State | None) -> P
             "`airflow-repl install`, which copies only the rows that differ."
         )
         return Problem.of(Health.STOPPED, "capture_changed", error)
-    return _capture_gone(table) if state and state.fingerprint else absent(table)
+    return _capture_gone(link, table, state) if state and state.fingerprint else absent(table)
 
 
 def _unfinished(table: Table) -> Problem:
@@ -246,12 +247,12 @@ def _beyond_a_drain(replica: Replica, target: TargetSide, backlog: BacklogSize) 
     return None
 
 
-def _capture_gone(table: Table) -> Problem:
-    error = NotInstalled(
+def _capture_gone(link: Link, table: Table, state: State) -> Problem:
+    gone = (
         f"{table.label}: its capture is gone from the source, so the target falls behind. Run the "
         "setup DAG or `airflow-repl install`, or `airflow-repl uninstall` if it is not wanted."
     )
-    return Problem.of(Health.STOPPED, "capture_gone", error)
+    return Problem.of(Health.STOPPED, "capture_gone", NotInstalled(moved_log(link, state) or gone))
 
 
 def _being_copied(table: Table, state: State) -> Problem:

@@ -75,13 +75,16 @@ def refuse_plain_values(
     known, mode, label = state.known, plan.mode, plan.table.label
     if known and (reason := renamed(plan, known)):
         raise PermanentError(f"{label}: {reason}.")
-    if not (known and relation):
+    if not relation:
         return
     ours: list[Condition] = [
         OneOf([column], [[value]])
-        for name, value in known.origin.items()
+        for name, value in (known.origin if known else plan.origin_values).items()
         if (column := relation.column(name))
     ]
+    if not known:
+        _refuse_filled(target, plan, relation, ours)
+        return
     _refuse_former_names(target, plan, state, relation, ours)
     # A resync replaces a mirror's values, but none in a history or in a row that is kept.
     if mode.removes and not mode.deleted_at:
@@ -103,6 +106,18 @@ def refuse_plain_values(
             raise PermanentError(
                 f"{label}: {name} is now masked, but images in quarantine hold its values. "
                 "Discard them, as the manual says under Shaping, and resync the table."
+            )
+
+
+def _refuse_filled(
+    target: Target, plan: TablePlan, relation: Relation, ours: Sequence[Condition]
+) -> None:
+    """Nothing writes a redacted column, so a table that is taken over would keep its values."""
+    for column in filter(None, (plan.find(wanted, relation) for wanted in plan.redacted)):
+        if target.reader.has_rows(relation.name, [*ours, HasValue(column)]):
+            raise PermanentError(
+                f"{plan.table.label}: column {column.name} is redacted, but {relation.name} "
+                "already has values in it. Set it to NULL there first."
             )
 
 

@@ -20,7 +20,7 @@ from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import Phase, Share, State, now
 from airflow_provider_repl.pipeline import ArchiveTable, Table
 from airflow_provider_repl.replication.link import Link
-from airflow_provider_repl.replication.table import ddl, fingerprints, tokens, versions
+from airflow_provider_repl.replication.table import ddl, edits, fingerprints, tokens, versions
 from airflow_provider_repl.replication.table.capturing import capturing
 from airflow_provider_repl.replication.table.cutover_health import refuse_closed
 from airflow_provider_repl.replication.table.extracts import read_extract
@@ -115,8 +115,11 @@ class Preparation:
                 table.label, extract.table, extract.key, extract.conditions
             )
         destination = Destination.of(self.link, table)
-        if known_state := self.state():
-            refuse_plain_values(target, self.plan, known_state, destination.relation)
+        known_state = self.state()
+        self.refuse_edits(known_state, destination, adopt=adopt)
+        refuse_plain_values(
+            target, self.plan, known_state or self.new_state(destination), destination.relation
+        )
         state = self._enrol(destination, adopt=adopt)
         before, relation = state.fingerprint, destination.relation
         if relation is None:
@@ -221,6 +224,14 @@ class Preparation:
                 "install with adopt, which makes them equal to the source's."
             )
 
+    def refuse_edits(self, state: State | None, destination: Destination, *, adopt: bool) -> None:
+        if state is None:
+            return
+        edits.refuse_moved_log(self.link, state)
+        edits.refuse_ending_history(self.link, self.plan, state)
+        if destination.relation and state.target == destination.name and not adopt:
+            edits.refuse_others_rows(self.link, self.plan, state, self.share, destination.relation)
+
     def refuse_other_mode(self, state: State) -> None:
         if state.fingerprint and state.fingerprint.history != self.extract.history:
             raise PermanentError(
@@ -245,10 +256,16 @@ class Preparation:
                     "Set target_table."
                 )
             if rival and not (self.share and other.share and self.share.is_apart_from(other.share)):
+                renamed = (
+                    f" If {other.pipeline} is this pipeline's former name, uninstall it under that "
+                    "name instead, and then install with adopt."
+                    if other.source == self.extract.table
+                    else ""
+                )
                 raise PermanentError(
                     f"{self.table.label}: {other.label} of pipeline {other.pipeline} also writes "
                     f"{destination.name}. Give each its own origin or target_table, or disjoint "
-                    "owns."
+                    f"owns.{renamed}"
                 )
 
     def refuse_keyless(self, mapping: TableMapping) -> None:
