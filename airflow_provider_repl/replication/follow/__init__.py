@@ -14,7 +14,7 @@ from airflow_provider_repl.replication.follow.poller import Poller
 from airflow_provider_repl.replication.install.matched import Newcomers
 from airflow_provider_repl.replication.link import Link
 from airflow_provider_repl.replication.resync import catch_up
-from airflow_provider_repl.replication.resync.plan import loads_to_resume
+from airflow_provider_repl.replication.resync.plan import CopyProgress, loads_to_resume
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +65,8 @@ class _Follower:
         self.healing: dict[str, Future[list[Delivery]]] = {}
         self.loading: dict[str, Future[list[Delivery]]] = {}
         """The first loads of units' new members. The other members go on draining meanwhile."""
+        self.publishing: set[str] = set()
+        """Those whose load holds the unit's lock, for which a drain would wait."""
         self.next_loads: dict[str, float] = {}
         self.failures: dict[str, tuple[int, float]] = {}
         """How often each unit has failed in a row, and when to try it again."""
@@ -105,6 +107,7 @@ class _Follower:
             name
             for name, unit in self.units.items()
             if (self.healing[name].done() if name in self.healing else due.intersection(unit))
+            and name not in self.publishing
             and moment >= self.failures.get(name, (0, 0.0))[1]
         ]
 
@@ -142,10 +145,19 @@ class _Follower:
         undrained = [table for table in self.units[name] if table not in drained]
         may_load = name not in self.loading and time.monotonic() >= self.next_loads.get(name, 0)
         if self.healer and may_load and loads_to_resume(self.link, undrained):
-            self.loading[name] = self.healer.submit(self._heal, self.units[name])
+            self.loading[name] = self.healer.submit(self._load, name, self.units[name])
         return deliveries
 
+    def _load(self, name: str, unit: Sequence[Table]) -> list[Delivery]:
+        def report(progress: CopyProgress) -> None:
+            if not progress.pending:
+                self.publishing.add(name)
+
+        with self.link.another() as link:
+            return catch_up(link, unit, report)
+
     def _end_load(self, name: str) -> None:
+        self.publishing.discard(name)
         try:
             deliveries = self.loading.pop(name).result()
         except (PermanentError, TransientError) as error:
