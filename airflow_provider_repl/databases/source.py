@@ -76,6 +76,10 @@ class Source(Database):
     log_schema: str
 
     @abstractmethod
+    def is_registered_in(self, log_schema: str, capture_id: str) -> bool:
+        """Whether the pipeline has this capture in a schema other than its present one."""
+
+    @abstractmethod
     def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:
         """Return these of the pipeline's captures, or all, by id."""
 

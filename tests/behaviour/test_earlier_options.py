@@ -3,7 +3,8 @@
 import pytest
 
 from airflow_provider_repl.errors import PermanentError
-from airflow_provider_repl.replication.install import uninstall
+from airflow_provider_repl.replication.install import uninstall, uninstall_script
+from airflow_provider_repl.replication.resync.plan import plan_resync
 from tests.support.product import command
 
 pytestmark = pytest.mark.only(sources=["postgres"], targets=["postgres", "mariadb"])
@@ -31,6 +32,12 @@ def test_a_log_is_not_left_behind_in_another_schema(table):
     uninstall(table.link, table.table())
     table.install(HISTORY, source=moved)
     assert table.status().health == "ok"
+
+
+def test_a_log_that_the_dba_has_removed_may_be_made_in_another_schema(loaded):
+    loaded.source.autocommit(uninstall_script(loaded.link, loaded.pipeline.tables))
+    loaded.install("t", source={"conn_id": "erp", "log_schema": "logs"}, adopt=True)
+    assert loaded.status().health == "ok"
 
 
 def test_a_history_becomes_a_mirror_only_once_it_has_delivered_everything(table):
@@ -72,6 +79,21 @@ def test_only_a_person_takes_over_the_rows_of_a_writer_that_has_left(table, narr
     assert (table.target.rows("t", "id"), table.status().health) == ([(1,), (2,), (3,)], "ok")
 
 
+def test_a_narrower_share_that_was_never_published_can_be_taken_back(loaded):
+    loaded.configure({"name": "t", "owns": {"column": "id", "between": [1, 2]}})
+    plan_resync(loaded.link, loaded.table(), by_person=False)
+    loaded.configure("t")
+    loaded.catch_up()
+    assert loaded.status().health == "ok"
+
+
+def test_a_first_origin_is_given_to_every_row_as_the_key_needs_it(loaded):
+    owns = {"column": "id", "between": [1, 2]}
+    loaded.configure({"name": "t", "owns": owns, "origin": {"site": "eu"}})
+    loaded.catch_up()
+    assert (loaded.target.rows("t", "site"), loaded.status().health) == ([("eu",)] * 3, "ok")
+
+
 def test_a_new_origin_leaves_alone_the_rows_that_another_owns(table):
     ours = {"name": "t", "owns": {"column": "id", "between": [1, 5]}}
     table.install(ours | {"origin": {"site": "eu"}})
@@ -87,6 +109,14 @@ def test_an_earlier_copy_is_not_adopted_with_values_in_a_redacted_column(loaded)
     assert "Set it to NULL there first" in refusal(loaded, "install", "--adopt")
     loaded.target.run("UPDATE t SET v = NULL")
     assert command(loaded.link, "install", "--adopt").status == 0
+
+
+def test_another_writer_may_have_values_in_a_column_that_we_redact(loaded):
+    uninstall(loaded.link, loaded.table())
+    loaded.source.run("INSERT INTO t VALUES (7, 'secret', 7)")
+    owns = {"column": "id", "between": [5, 9]}
+    loaded.install({"name": "t", "mask": {"v": "redact"}, "owns": owns})
+    assert loaded.target.rows("t WHERE id IN (1, 7)", "id, v") == [(1, "one"), (7, None)]
 
 
 def test_a_renamed_pipeline_is_told_to_uninstall_under_its_former_name(loaded):

@@ -34,6 +34,13 @@ class SqlSource(SqlDatabase, Source):
         self.log_schema = self.catalog.find_schema(log_schema) if log_schema else self.schema
         self.registry = Registry(session, self.log_schema, pipeline.name)
 
+    def is_registered_in(self, log_schema: str, capture_id: str) -> bool:
+        with self.session.attempt():
+            return bool(
+                Registry(self.session, log_schema, self.pipeline.name).captures([capture_id])
+            )
+        return False
+
     def captures(self, ids: Collection[str] | None = None) -> dict[str, Capture]:
         if has_triggers(self.pipeline):
             return self.registry.captures(ids)

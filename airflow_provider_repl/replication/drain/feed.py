@@ -142,7 +142,7 @@ class Feed:
         state.label, state.layout = self.table.label, mapping.layout
         state.cleanup.indexes |= wants_indexes(self.table, state.fingerprint)
         state.fingerprint = replica.fingerprint
-        state.log_schema = link.source.log_schema if self.capturing.has_log else None
+        state.log_schema = link.source.log_schema
 
         state.log_complete_since = self.log_complete_since()
         if self.receipt:

@@ -324,7 +324,8 @@ def relabel(link: Link, mapping: TableMapping, origin: dict[str, str]) -> None:
         old = {c: v for name, v in known.origin.items() if (c := mapping.relation.column(name))}
         former = old or dict.fromkeys(column for column, _ in mapping.origin)
         ours = [OneOf([column], [[value]]) for column, value in former.items()]
-        owned = [mapping.owned] if mapping.owned else []  # another writer may share the origin
+        # Another writer may have the same origin. But no row can stay without one, for the key.
+        owned = [mapping.owned] if mapping.owned and old else []
         with _rewriting(mapping, "have their new origin"):
             link.target.update(mapping, dict(mapping.origin), ours + owned)
         known.origin = origin

@@ -2,19 +2,20 @@
 
 from airflow_provider_repl.errors import PermanentError
 from airflow_provider_repl.model.catalog import Relation
-from airflow_provider_repl.model.conditions import Condition, OneOf, owned
 from airflow_provider_repl.model.plan import TablePlan
 from airflow_provider_repl.model.state import Share, State
 from airflow_provider_repl.replication.link import Link
+from airflow_provider_repl.replication.table.fingerprints import same_owns
+from airflow_provider_repl.replication.table.shares import rows_of
 
 
 def moved_log(link: Link, state: State) -> str | None:
     """Say that the table's capture is in another schema than the one in which we look."""
     source = link.source
-    if state.log_schema in (None, source.log_schema):
+    if state.log_schema is None or state.log_schema == source.log_schema:
         return None
-    if source.capture(state.id) or state.log_schema not in source.catalog.schemas():
-        return None  # that schema was renamed or dropped
+    if source.capture(state.id) or not source.is_registered_in(state.log_schema, state.id):
+        return None
     return (
         f"{state.label}: its capture is in the schema {state.log_schema}, and its triggers still "
         f"fill the log there. Set source.log_schema to {state.log_schema}. To move the log, "
@@ -47,8 +48,10 @@ def refuse_others_rows(
     """A wider share would make ours, and so remove, the rows of a writer that has since left."""
     if not (state.known and state.share) or state.share == share or plan.mode.appends:
         return
-    former = _rows_of(plan, Share(origin=state.known.origin, owns=state.share.owns), relation)
-    new = _rows_of(plan, share, relation) if share else []
+    if state.known.origin == plan.origin_values and same_owns(plan.table, state.known):
+        return  # an edit that was never published has been taken back
+    former = rows_of(plan, Share(origin=state.known.origin, owns=state.share.owns), relation)
+    new = rows_of(plan, share, relation) if share else []
     if former is None or new is None:
         return
     reader = link.target.reader
@@ -57,19 +60,3 @@ def refuse_others_rows(
             f"{plan.table.label}: its `origin` or `owns` now covers rows of {relation.name} that "
             "it did not write. Change that back, or start a resync, which replaces those rows too."
         )
-
-
-def _rows_of(plan: TablePlan, share: Share, relation: Relation) -> list[Condition] | None:
-    """Return None if the target lacks a column that would tell."""
-    rows: list[Condition] = []
-    for name, value in share.origin.items():
-        if not (column := relation.column(name)):
-            return None
-        rows.append(OneOf([column], [[value]]))
-    if owns := share.owns:
-        original = plan.extract.relation.column(owns.column)
-        wanted = next((each for each in plan.key if each.source == original), None)
-        if not (column := plan.find(wanted, relation) if wanted else None):
-            return None
-        rows.append(owned(owns, column))
-    return rows

@@ -113,6 +113,10 @@ def wants_indexes(table: Table, before: Fingerprint | None) -> bool:
     return table.copy_indexes and not was_on
 
 
+def same_owns(table: Table, before: Fingerprint) -> bool:
+    return _options(table).get("owns") == before.options.get("owns")
+
+
 def _options(table: Table) -> dict[str, str]:
     options = table.model_dump(mode="json", include=_SHAPING_OPTIONS, exclude_defaults=True)
     return {name: digest(value) for name, value in options.items()}

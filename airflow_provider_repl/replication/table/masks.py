@@ -8,8 +8,9 @@ from airflow_provider_repl.model.catalog import Column, Relation
 from airflow_provider_repl.model.conditions import Condition, HasValue, OneOf
 from airflow_provider_repl.model.extract import Extract
 from airflow_provider_repl.model.plan import TablePlan
-from airflow_provider_repl.model.state import Fingerprint, State
+from airflow_provider_repl.model.state import Fingerprint, Share, State
 from airflow_provider_repl.pipeline.match import MatchedTable
+from airflow_provider_repl.replication.table.shares import rows_of
 
 
 def hidden(known: Fingerprint) -> set[str]:
@@ -75,16 +76,15 @@ def refuse_plain_values(
     known, mode, label = state.known, plan.mode, plan.table.label
     if known and (reason := renamed(plan, known)):
         raise PermanentError(f"{label}: {reason}.")
-    if not relation:
+    if relation and not known:
+        _refuse_filled(target, plan, relation)
+    if not (known and relation):
         return
     ours: list[Condition] = [
         OneOf([column], [[value]])
-        for name, value in (known.origin if known else plan.origin_values).items()
+        for name, value in known.origin.items()
         if (column := relation.column(name))
     ]
-    if not known:
-        _refuse_filled(target, plan, relation, ours)
-        return
     _refuse_former_names(target, plan, state, relation, ours)
     # A resync replaces a mirror's values, but none in a history or in a row that is kept.
     if mode.removes and not mode.deleted_at:
@@ -109,10 +109,11 @@ def refuse_plain_values(
             )
 
 
-def _refuse_filled(
-    target: Target, plan: TablePlan, relation: Relation, ours: Sequence[Condition]
-) -> None:
+def _refuse_filled(target: Target, plan: TablePlan, relation: Relation) -> None:
     """Nothing writes a redacted column, so a table that is taken over would keep its values."""
+    ours = rows_of(plan, Share(origin=plan.origin_values, owns=plan.table.owns), relation)
+    if ours is None:
+        return
     for column in filter(None, (plan.find(wanted, relation) for wanted in plan.redacted)):
         if target.reader.has_rows(relation.name, [*ours, HasValue(column)]):
             raise PermanentError(

@@ -180,6 +180,7 @@ class Preparation:
             self._note_edit(state)
             self._note_dropped_columns(state, destination.relation)
             state.share, state.label = self.share, self.table.label
+            state.log_schema = link.source.log_schema
             (target.store.save if known else target.store.add)(state)
         return state
 
