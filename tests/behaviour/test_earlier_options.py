@@ -94,6 +94,22 @@ def test_a_first_origin_is_given_to_every_row_as_the_key_needs_it(loaded):
     assert (loaded.target.rows("t", "site"), loaded.status().health) == ([("eu",)] * 3, "ok")
 
 
+@pytest.mark.only(sources=["postgres"], targets=["postgres"])
+@pytest.mark.parametrize("edit", [{"origin": {"site": "eu"}}, {"mask": {"v": "redact"}}], ids=str)
+def test_an_edit_that_a_trigger_keeps_from_the_old_rows_is_refused(loaded, edit):
+    loaded.target.run(
+        "CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'",
+        "CREATE TRIGGER skip BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION skip()",
+    )
+    loaded.configure({"name": "t", **edit})
+    with pytest.raises(PermanentError, match=r"has skipped .* Correct the target's table"):
+        loaded.catch_up()
+    loaded.target.run("DROP TRIGGER skip ON t")
+    loaded.catch_up()
+    assert loaded.status().health == "ok"
+    assert loaded.target.rows("t WHERE " + ("site IS NULL" if "origin" in edit else "v > ''")) == []
+
+
 def test_a_new_origin_leaves_alone_the_rows_that_another_owns(table):
     ours = {"name": "t", "owns": {"column": "id", "between": [1, 5]}}
     table.install(ours | {"origin": {"site": "eu"}})

@@ -155,9 +155,12 @@ class SqlTarget(SqlDatabase, Target):
             session.quote(column.name): "NULL" if v is None else syntax.bind(column, v, binds)
             for column, v in values.items()
         }
-        same = syntax.where([OneOf(list(values), [list(values.values())])], binds, "t")
+        updated = [OneOf(list(values), [list(values.values())])]
+        same = syntax.where(updated, binds, "t")
         others = f"{syntax.where(rows, binds, 't')} AND CASE WHEN {same} THEN 0 ELSE 1 END = 1"
         session.execute(sql.update(assignments | sql.stamp(), others), binds)
+        if self.reader.count(mapping.table, rows, but=updated):
+            raise BadRow("a trigger or a rule has skipped or changed the update")
 
     def write(self, stage: Stage) -> int:
         """Make the stage's rows live, and count those that were missing or different."""
