@@ -1,5 +1,6 @@
 """Each extension of the emulator. All but the marked tests should hold on a real Oracle too."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 
@@ -51,6 +52,18 @@ def test_a_dropped_user_loses_its_login_and_its_tables(oracle_server):
 
 def test_a_disabled_trigger_fires_only_once_enabled(oracle):
     oracle.run(TABLE, LOG, TRIGGER, "INSERT INTO t VALUES (1, 1)")
+    oracle.run("ALTER TRIGGER trg ENABLE", "INSERT INTO t VALUES (2, 2)")
+    assert oracle.run("SELECT v FROM changes") == [(2,)]
+
+
+@emulator_only
+def test_sessions_that_replace_one_trigger_at_once_take_turns(oracle):
+    oracle.run(TABLE, LOG)
+    replacing = [TRIGGER.replace("CREATE", "CREATE OR REPLACE")] * 10
+    with oracle.transaction() as writer, ThreadPoolExecutor(3) as pool:
+        writer("INSERT INTO t VALUES (1, 1)")
+        for session in [pool.submit(oracle.run, *replacing) for _ in range(3)]:
+            session.result()
     oracle.run("ALTER TRIGGER trg ENABLE", "INSERT INTO t VALUES (2, 2)")
     assert oracle.run("SELECT v FROM changes") == [(2,)]
 

@@ -2,6 +2,7 @@
 
 Oracle does not promise that creating or enabling one waits for open transactions, so here it does
 not. PostgreSQL's own DDL would, so on a table that is being written its catalog is edited instead.
+Such edits take no lock, so statements on one trigger take turns, as under Oracle's DDL lock.
 """
 
 import re
@@ -10,9 +11,10 @@ from seerdb.server.backend import Result
 from seerdb.server.backends import postgres as mirror
 
 from .objects import Objects
-from .text import QUALIFIED, masked, pattern, stored, substitute
+from .text import NAME, QUALIFIED, masked, pattern, stored, substitute
 
 CREATE = pattern(rf"CREATE (?:OR REPLACE )?TRIGGER ({QUALIFIED})")
+ANY_DDL = pattern(rf"(?:CREATE (?:OR REPLACE )?|ALTER |DROP )TRIGGER (?:{NAME}\.)?({NAME})")
 STATE = r"(FOR\s+EACH\s+ROW\s+)(?:ENABLE|DISABLE)\b"
 ALTER = pattern(rf"ALTER TRIGGER ({QUALIFIED})")
 ENABLE = pattern(rf"ALTER TRIGGER ({QUALIFIED}) ENABLE")
@@ -35,6 +37,18 @@ mirror._application_error = _with_stack
 
 class Triggers(Objects):
     _create_disabled = False
+
+    def execute(self, sql, binds=()):
+        if not (trigger := ANY_DDL.match(sql)):
+            return super().execute(sql, binds)
+        name = (stored(trigger[1]),)
+        self.commit()
+        self.postgres("SELECT pg_advisory_lock(hashtext(%s))", name)
+        try:
+            return super().execute(sql, binds)
+        finally:
+            self.postgres("SELECT pg_advisory_unlock(hashtext(%s))", name)
+            self.commit()
 
     def rewrite(self, sql):
         if CREATE.match(sql):
@@ -77,7 +91,7 @@ class Triggers(Objects):
         table = sql[on.start(1) : on.end(1)]
         if not (self._create_disabled and self._is_being_written(table)):
             return super().run(sql, ())
-        twin = f"{self._relation(table)[0]}.emulator_twin"
+        twin = f"{self._relation(table)[0]}.emulator_twin_{self._conn.info.backend_pid}"
         self.postgres(f"CREATE TABLE {twin} (LIKE {table})")
         if self._trigger_table(name):
             self._move(name, twin)
