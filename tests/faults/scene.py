@@ -72,9 +72,7 @@ class Scene(ExitStack):
         with self.bank.quiet():
             self.check_words(rewound=fault.rewinds)
         outcomes += self._recover(fault, self.job(operation, tables))
-        for outcome in outcomes:
-            if outcome.kind == "permanent" and not re.search(fault.loud or "$^", outcome.message):
-                raise Violation(f"An error that does not fit the fault: {outcome.message}")
+        _refuse_unfitting(fault, outcomes)
         return outcomes
 
     def check_words(self, *, stuck=(), rewound=False):
@@ -129,6 +127,7 @@ class Scene(ExitStack):
                 if self.check_words(rewound=True).all_is_well:
                     raise Violation(f"The page says that all is well, after: {last.message}")
                 self._must(self.job("rebind"))
+            _refuse_unfitting(fault, outcomes)  # or the rows that still wait would pass for lost
             self.bank.audit(rewound=fault.rewinds)
             words = self.check_words(rewound=fault.rewinds)
             for name in words.tables:
@@ -139,3 +138,9 @@ class Scene(ExitStack):
     def _must(self, job):
         if (outcome := self.retried(job)).kind != "done":
             raise Violation(f"The {job.operation} failed: {outcome.message}")
+
+
+def _refuse_unfitting(fault, outcomes):
+    for outcome in outcomes:
+        if outcome.kind == "permanent" and not re.search(fault.loud or "$^", outcome.message):
+            raise Violation(f"An error that does not fit the fault: {outcome.message}")
