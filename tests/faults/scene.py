@@ -72,7 +72,9 @@ class Scene(ExitStack):
         with self.bank.quiet():
             self.check_words(rewound=fault.rewinds)
         outcomes += self._recover(fault, self.job(operation, tables))
-        _refuse_unfitting(fault, outcomes)
+        for outcome in outcomes:
+            if outcome.kind == "permanent" and not re.search(fault.loud or "$^", outcome.message):
+                raise Violation(f"An error that does not fit the fault: {outcome.message}")
         return outcomes
 
     def check_words(self, *, stuck=(), rewound=False):
@@ -127,8 +129,11 @@ class Scene(ExitStack):
                 if self.check_words(rewound=True).all_is_well:
                     raise Violation(f"The page says that all is well, after: {last.message}")
                 self._must(self.job("rebind"))
-            _refuse_unfitting(fault, outcomes)  # or the rows that still wait would pass for lost
-            self.bank.audit(rewound=fault.rewinds)
+            try:
+                self.bank.audit(rewound=fault.rewinds)
+            except Violation as wrong:  # rows that wait behind an error must not pass for lost
+                said = [each.message for each in outcomes if each.kind == "permanent"]
+                raise Violation(f"{wrong}. The retries' errors: {said or 'none'}") from None
             words = self.check_words(rewound=fault.rewinds)
             for name in words.tables:
                 if not words.is_delivered(name):
@@ -138,9 +143,3 @@ class Scene(ExitStack):
     def _must(self, job):
         if (outcome := self.retried(job)).kind != "done":
             raise Violation(f"The {job.operation} failed: {outcome.message}")
-
-
-def _refuse_unfitting(fault, outcomes):
-    for outcome in outcomes:
-        if outcome.kind == "permanent" and not re.search(fault.loud or "$^", outcome.message):
-            raise Violation(f"An error that does not fit the fault: {outcome.message}")
